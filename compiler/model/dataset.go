@@ -1,0 +1,90 @@
+package model
+
+import (
+	"slices"
+
+	"bwc/compiler/types"
+)
+
+// Dataset is an object with rows: a DataSource, a master data object, a DSO, a cube or a view.
+type Dataset struct {
+	Object
+	Fields Fields
+	// Key identifies a row. It is a cube's characteristics, which come before its key figures.
+	// In time-dependent master data it ends with ValidFrom.
+	Key []string
+
+	Sequence           string // of a DSO or master data object, if it has one
+	ValidFrom, ValidTo string // of time-dependent master data
+
+	Source *Source // of a DataSource
+	View   *View   // of a view
+
+	// Writers is the DTPs into a target, by address.
+	Writers []*DTP
+}
+
+// KeyFields returns the fields of the key, in its order.
+func (d *Dataset) KeyFields() Fields { return d.Fields.Pick(d.Key) }
+
+// DataFields returns the fields outside the key.
+func (d *Dataset) DataFields() Fields {
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *Field) bool { return d.InKey(f.Name) })
+}
+
+// InKey reports whether a field is part of the key.
+func (d *Dataset) InKey(field string) bool { return slices.Contains(d.Key, field) }
+
+// View is a SELECT that a user wrote, with Reads set between its Parts: Parts[0] Reads[0] Parts[1] ...
+type View struct {
+	Parts []string
+	Reads []*Dataset
+}
+
+// Field is a column of a dataset.
+type Field struct {
+	Name        string
+	Type        types.Type
+	Description string
+	Place       Place
+
+	// In a target.
+	Required bool
+	Master   *Dataset // the master data in which each value must exist, if any
+
+	// In a DataSource.
+	Column   string // the name in the file, if it is not the field's own
+	Format   string
+	Optional bool
+}
+
+// Fields is fields in the order in which they were declared.
+type Fields []*Field
+
+// Get returns the field of that name, or nil.
+func (fs Fields) Get(name string) *Field {
+	for _, f := range fs {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// Pick returns the named fields, in the order of names.
+func (fs Fields) Pick(names []string) Fields {
+	picked := make(Fields, len(names))
+	for i, name := range names {
+		picked[i] = fs.Get(name)
+	}
+	return picked
+}
+
+// Names returns the name of each field.
+func (fs Fields) Names() []string {
+	names := make([]string, len(fs))
+	for i, f := range fs {
+		names[i] = f.Name
+	}
+	return names
+}

@@ -1,0 +1,154 @@
+package model
+
+import (
+	"slices"
+)
+
+// DTP moves records from one dataset into another.
+type DTP struct {
+	Object
+	From, To *Dataset
+	// Full is mode = "full", which a derived DTP that reads or looks up a view always has.
+	Full bool
+
+	// Filter is the parts of the filter that && joins. A record must meet them all.
+	Filter  []*Expr
+	Lookups []*Lookup // each after those that it uses
+	// Rules has one rule for each target field that the DTP fills, in the target's order, with the
+	// plain copies that the model leaves unwritten.
+	Rules  []*Rule
+	Checks []*Check
+
+	MaxErrors     *Limit // nil for the default
+	SemanticGroup []string
+
+	// Only in a loading DTP.
+	RecordMode        *Expr
+	OnlyOnce          bool
+	RequestByRequest  bool // always set from a snapshot
+	DeleteOverlapping bool
+}
+
+// Lookup finds at most one row of a dataset for each record.
+type Lookup struct {
+	Name string
+	From *Dataset
+	// On has a value for each field of From's key but ValidFrom, in the key's order, of a type
+	// that compares with the field's.
+	On       []Binding
+	AsOf     *Expr
+	Optional bool // missing = "null"
+}
+
+// Binding gives a key field of a lookup its value.
+type Binding struct {
+	Field *Field
+	Value *Expr
+}
+
+// Aggregation is how a rule combines the records of one key.
+type Aggregation string
+
+// The aggregations. A cube's key figures add up without one.
+const (
+	Overwrite Aggregation = ""
+	Sum       Aggregation = "sum"
+	Min       Aggregation = "min"
+	Max       Aggregation = "max"
+)
+
+// Rule fills a target field.
+type Rule struct {
+	Field *Field
+	// Value has the field's type, and a fault for values that do not fit it.
+	Value       *Expr
+	Aggregation Aggregation
+}
+
+// Check is a condition that a record must meet. Anything but true fails.
+type Check struct {
+	Name      string
+	Condition *Expr
+	Message   *Expr // nil if the model gives none
+}
+
+// Limit is the most errors that a request may have: Count, or else Percent of the records read.
+type Limit struct {
+	Count   int64
+	Percent float64
+}
+
+// Loading reports whether the DTP reads a DataSource. Any other DTP is derived.
+func (d *DTP) Loading() bool { return d.From.Source != nil }
+
+// Rule returns the rule for a target field, or nil if the DTP leaves the field alone.
+func (d *DTP) Rule(field string) *Rule {
+	for _, r := range d.Rules {
+		if r.Field.Name == field {
+			return r
+		}
+	}
+	return nil
+}
+
+// Lookup returns the lookup of that name, or nil.
+func (d *DTP) Lookup(name string) *Lookup {
+	for _, l := range d.Lookups {
+		if l.Name == name {
+			return l
+		}
+	}
+	return nil
+}
+
+// Aggregates reports whether a rule uses one of these aggregations.
+func (d *DTP) Aggregates(kinds ...Aggregation) bool {
+	return slices.ContainsFunc(d.Rules, func(r *Rule) bool { return slices.Contains(kinds, r.Aggregation) })
+}
+
+// Inputs returns each dataset that the DTP reads, looks up or checks against, once.
+func (d *DTP) Inputs() []*Dataset {
+	inputs := []*Dataset{d.From}
+	add := func(input *Dataset) {
+		if input != nil && !slices.Contains(inputs, input) {
+			inputs = append(inputs, input)
+		}
+	}
+	for _, l := range d.Lookups {
+		add(l.From)
+	}
+	for _, r := range d.Rules {
+		add(r.Field.Master)
+	}
+	return inputs
+}
+
+// Stored returns the addresses of the datasets, with each view replaced by what it reads, sorted.
+func Stored(datasets ...*Dataset) []Address {
+	var stored []Address
+	seen := map[*Dataset]bool{}
+	for pending := slices.Clone(datasets); len(pending) > 0; pending = pending[1:] {
+		switch d := pending[0]; {
+		case seen[d]:
+		case d.View != nil:
+			pending = append(pending, d.View.Reads...)
+		default:
+			stored = append(stored, d.Address)
+		}
+		seen[pending[0]] = true
+	}
+	slices.Sort(stored)
+	return stored
+}
+
+// Values returns the expressions that the lookup finds its row by.
+func (l *Lookup) Values() []*Expr {
+	var values []*Expr
+	for _, b := range l.On {
+		values = append(values, b.Value)
+	}
+	if l.AsOf != nil {
+		values = append(values, l.AsOf)
+	}
+	return values
+}

@@ -1,0 +1,36 @@
+package sql
+
+import "bwc/compiler/types"
+
+// Dialect spells the tree for one engine.
+type Dialect struct {
+	// Name is the engine's name in models and on the command line.
+	Name string
+	// Identifier quotes a name.
+	Identifier func(string) string
+	// Literal quotes a text.
+	Literal func(string) string
+
+	typeName func(types.Type) string
+	// column gives the name under which a column is stored, where the engine claims some for itself.
+	column func(string) string
+	rowID  string
+	// functions spells the calls that are not name(args). $1 to $9 are arguments, and $* is all of them.
+	functions map[string]string
+	// write spells the statements that are not queries.
+	write func(*printer, Statement) string
+}
+
+// Bindings gives parameters their values when a plan runs.
+type Bindings struct {
+	Values    map[Param]Expr
+	Relations map[Param]Query
+}
+
+// Print returns the text of a statement. Parameters that bindings lacks print as $name.
+func (d *Dialect) Print(s Statement, bindings Bindings) string {
+	return finish((&printer{d, bindings}).statement(s))
+}
+
+// PrintExpr returns the text of an expression.
+func (d *Dialect) PrintExpr(e Expr) string { return finish((&printer{Dialect: d}).expr(e)) }

@@ -1,0 +1,79 @@
+package sql
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"bwc/compiler/types"
+)
+
+//go:embed duckdb_keywords.txt
+var duckdbKeywords string
+
+// DuckDB is the dialect of the embedded engine.
+var DuckDB = &Dialect{
+	Name:       "duckdb",
+	Identifier: quoteUnlessPlain(duckdbKeywords),
+	Literal:    duckdbLiteral,
+	typeName:   duckdbType,
+	column:     duckdbColumn,
+	rowID:      "rowid",
+	functions:  duckdbFunctions,
+	write:      duckdbWrite,
+}
+
+func duckdbLiteral(s string) string {
+	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	if !strings.ContainsAny(s, "\x00\r\n") {
+		return quoted
+	}
+	// A NUL would end the statement, and a line break would not survive a checkout of a printed plan.
+	controls := strings.NewReplacer("\x00", "' || chr(0) || '", "\r", "' || chr(13) || '", "\n", "' || chr(10) || '")
+	return "(" + controls.Replace(quoted) + ")"
+}
+
+func duckdbType(t types.Type) string {
+	switch t.Kind {
+	case types.StringKind:
+		return "VARCHAR"
+	case types.IntegerKind:
+		return "BIGINT"
+	case types.FloatKind:
+		return "DOUBLE"
+	}
+	return strings.ToUpper(t.String())
+}
+
+// duckdbColumn keeps fields from hiding the columns that DuckDB adds to tables and Parquet files.
+func duckdbColumn(name string) string {
+	switch name {
+	case "rowid", "file_row_number", "file_index":
+		return "_" + name
+	}
+	return name
+}
+
+func duckdbWrite(p *printer, s Statement) string {
+	switch s := s.(type) {
+	case Define:
+		kind := "VIEW"
+		if s.Keep {
+			kind = "TABLE"
+		}
+		return lines("CREATE OR REPLACE TEMP "+kind+" "+p.Identifier(s.Name)+" AS", p.query(s.Query))
+	case Insert:
+		return lines("INSERT INTO "+p.table(s.Into)+" "+wrap("(", each(s.Columns, p.columnName), ")"), p.query(s.Query))
+	case SetClosed:
+		return lines("UPDATE "+p.table(s.Table)+" AS "+Row, "SET "+Closed+" = "+p.expr(s.By), p.condition("WHERE", s.Where))
+	case Delete:
+		return lines("DELETE FROM "+p.table(s.From)+" AS "+Row, p.condition("WHERE", s.Where))
+	case CreateSchema:
+		return "CREATE SCHEMA IF NOT EXISTS " + p.Identifier(string(s))
+	case CreateTable:
+		return "CREATE TABLE " + p.table(s.Table) + " " + wrap("(", each(s.Columns, p.typedName), ")")
+	case CreateView:
+		return p.createView(s)
+	}
+	panic(fmt.Sprintf("sql: unknown statement %T", s))
+}

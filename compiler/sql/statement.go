@@ -1,0 +1,75 @@
+package sql
+
+import "bwc/compiler/types"
+
+// Statement is something that an engine executes. Stored rows change in three ways only: Insert,
+// SetClosed and Delete. An engine without transactions can therefore log each one as an append.
+type Statement interface{ statement() }
+
+// Row is the name by which the condition of a SetClosed or a Delete reads its table.
+const Row = "t"
+
+// Closed is the column of a lifespan table that SetClosed writes.
+const Closed = "_closed"
+
+// Define names a query for the rest of the transaction. With Keep, its rows are computed once.
+type Define struct {
+	Name  string
+	Query Query
+	Keep  bool
+}
+
+// Insert adds the rows of Query.
+type Insert struct {
+	Into    Table
+	Columns []string
+	Query   Query
+}
+
+// SetClosed ends the lifespan of rows at request By, or reopens them if By is null.
+type SetClosed struct {
+	Table Table
+	By    Expr
+	Where Expr
+}
+
+// Delete removes rows for good.
+type Delete struct {
+	From  Table
+	Where Expr
+}
+
+// CreateSchema creates a schema, unless it exists.
+type CreateSchema string
+
+// CreateTable creates an empty table.
+type CreateTable struct {
+	Table   Table
+	Columns []TypedName
+}
+
+// TypedName declares a column.
+type TypedName struct {
+	Name string
+	Type types.Type
+}
+
+// CreateView creates or replaces a view. A view that users read lists its Columns, which then
+// bear exactly these names.
+type CreateView struct {
+	View    Table
+	Columns []string
+	Query   Query
+}
+
+func (Define) statement()       {}
+func (Insert) statement()       {}
+func (SetClosed) statement()    {}
+func (Delete) statement()       {}
+func (CreateSchema) statement() {}
+func (CreateTable) statement()  {}
+func (CreateView) statement()   {}
+func (Select) statement()       {}
+func (Union) statement()        {}
+func (Values) statement()       {}
+func (Raw) statement()          {}

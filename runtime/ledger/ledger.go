@@ -1,0 +1,52 @@
+// Package ledger is the record of requests, and the reasoning over it: what is pending, and what
+// stands in the way of an undo. It is plain Go, and touches no database.
+package ledger
+
+import "bwc/compiler/model"
+
+// Ledger is every request of a warehouse.
+type Ledger struct {
+	all      []*Request
+	byObject map[model.Address][]*Request
+	byTarget map[model.Address][]*Request
+}
+
+// New returns the ledger of these requests, whose ids count up from 1.
+func New(requests ...*Request) *Ledger {
+	l := &Ledger{byObject: map[model.Address][]*Request{}, byTarget: map[model.Address][]*Request{}}
+	for _, r := range requests {
+		l.Put(r)
+	}
+	return l
+}
+
+// Put adds the next request, or replaces the one with its id.
+func (l *Ledger) Put(r *Request) {
+	if known := l.Get(r.ID); known != nil {
+		*known = *r
+		return
+	}
+	l.all = append(l.all, r)
+	l.byObject[r.Object] = append(l.byObject[r.Object], r)
+	l.byTarget[r.Target] = append(l.byTarget[r.Target], r)
+}
+
+// NextID returns the id of the next request.
+func (l *Ledger) NextID() ID { return ID(len(l.all) + 1) }
+
+// Get returns the request with that id, or nil.
+func (l *Ledger) Get(id ID) *Request {
+	if id < 1 || id >= l.NextID() {
+		return nil
+	}
+	return l.all[id-1]
+}
+
+// All returns every request, oldest first.
+func (l *Ledger) All() []*Request { return l.all }
+
+// Of returns an object's own requests, oldest first.
+func (l *Ledger) Of(object model.Address) []*Request { return l.byObject[object] }
+
+// Into returns the requests whose Target is a dataset, oldest first.
+func (l *Ledger) Into(dataset model.Address) []*Request { return l.byTarget[dataset] }
