@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+// The relations of a derived DTP.
+const (
+	viewRows relation = "view_rows" // a view's rows, numbered
+	affected relation = "affected"  // unchanged source rows whose lookups have changed
+	failing  relation = "failing"   // the source rows that fail now
+	touched  relation = "touched"   // the target keys that the records gave or give
+)
+
+// sign is 1 for a source row as it is now, and -1 for one as the DTP's last request saw it.
+const sign = "_sign"
+
+// deriver plans the requests of a DTP that follows a DSO, a master data object or a view.
+type deriver struct {
+	*pipeline
+	// standing reads every current source row, to find those that a change elsewhere concerns.
+	standing *pipeline
+}
+
+func derive(d *model.DTP) *Plan {
+	b := &builder{}
+	v := deriver{newPipeline(b, d, "", rowID, sign), newPipeline(b, d, "standing_", rowID, sign)}
+	v.timed = !d.Full
+	v.defineRecords()
+	v.lookUp(v.probes)
+	v.countRecords()
+	v.defineResults(columns(src, position)...)
+	v.defineFaulty()
+	v.restack()
+	if d.To.Address.Keyed() {
+		v.postToKeyed()
+	} else {
+		v.postToCube()
+	}
+	return b.plan("%s: derive %s from %s", d.Address, d.To.Address, d.From.Address)
+}
+
+func since(op sql.Operator, table, request string) sql.Expr {
+	return sql.Op(op, sql.Of(table, request), Since)
+}
+
+// endedSince tests whether a version was current at the DTP's last request, but is not now.
+func endedSince(table string) sql.Expr {
+	return sql.And(since(sql.OpGt, table, closed), since(sql.OpLt, table, opened))
+}
+
+// source gives the source's rows, as src, and the id of each.
+func (v deriver) source() (sql.Select, sql.Expr) {
+	if v.dtp.From.View != nil {
+		return sql.Select{From: viewRows.source(), As: src}, sql.Of(src, rowID)
+	}
+	return sql.Select{From: Rows(v.dtp.From).Table, As: src}, sql.RowID{Table: src}
+}
+
+// images gives source rows as records, with only the fields that the DTP reads.
+func (v deriver) images(direction int, where sql.Expr) sql.Select {
+	q, id := v.source()
+	origin, at := noNumber, Request
+	if v.dtp.From.View == nil {
+		origin = sql.Op(sql.OpMul, sql.Of(src, opened), sql.Int(PlaceSize))
+		q.Where = where
+	}
+	q.Columns = append(columns(src, needsOf(v.dtp, allExprs(v.dtp)...).fields...), as(id, rowID), as(sql.Int(direction), sign), as(origin, position))
+	if direction < 0 {
+		at = Since
+	}
+	if v.timed {
+		q.Columns = append(q.Columns, as(at, seenAt))
+	}
+	return q
+}
+
+func (v deriver) defineRecords() {
+	d := v.dtp
+	if d.From.View != nil {
+		v.keep(viewRows, "Read the view once.", sql.Select{
+			Columns: append(columns("", d.From.Fields.Names()...), as(sql.Window{Call: sql.Fn("row_number")}, rowID)), From: Rows(d.From).Table,
+		})
+	}
+	if d.Full {
+		v.view(records, "Take every source row.", v.images(1, current(src)))
+		return
+	}
+	images := sql.Union{v.images(1, sql.And(current(src), since(sql.OpGt, src, opened))), v.images(-1, endedSince(src))}
+	if len(v.probes) > 0 {
+		v.findAffected()
+		images = append(images, v.images(1, isAmong(src, affected)), v.images(-1, isAmong(src, affected)))
+	}
+	v.adapt(records, "Take each row that has changed: as it is now, to post, and as it was, to take back.", images)
+}
+
+// findAffected may use today's lookups throughout: the first probe to give a row another result
+// has the same key then and now.
+func (v deriver) findAffected() {
+	var changed Guard
+	var values []*model.Expr
+	for _, pr := range v.probes {
+		changed, values = appendNew(changed, Changed(pr.From.Address)), append(values, pr.Values()...)
+	}
+	first := len(v.steps)
+	v.view(v.standing.rel(records), "A source row that has not changed may look up one that has.", v.images(1, sql.And(current(src), since(sql.OpLt, src, opened))))
+	v.standing.lookUp(v.standing.probed(values...))
+
+	var rows sql.Union
+	for _, pr := range v.probes {
+		keys := relation("changed_" + pr.alias)
+		v.keep(keys, fmt.Sprintf("Find the keys that have changed in %s.", pr.From.Address), sql.Select{
+			Columns: columns("", pr.key()...), From: Rows(pr.From).Table,
+			Where: sql.Or(sql.And(current(""), since(sql.OpGt, "", opened)), endedSince("")),
+		})
+		rows = append(rows, v.standing.rowsWith(keys, pr.wanted(), pr.Values()))
+	}
+	v.keep(affected, "Find the source rows that use those keys.", rows)
+	v.guardFrom(first, changed...)
+}
+
+// guardFrom makes the steps from the first on run only if one of the facts holds.
+func (b *builder) guardFrom(first int, facts ...Fact) {
+	for i := first; i < len(b.steps); i++ {
+		b.steps[i].when(facts...)
+	}
+}
+
+// rowsWith gives the ids of the records for which some values, made by exprs, occur in a relation.
+func (p *pipeline) rowsWith(r relation, values []sql.Column, exprs []*model.Expr) sql.Select {
+	q := p.over(p.probed(exprs...), columns(src, rowID)...)
+	same := each(values, func(c sql.Column) sql.Expr { return sql.Eq(r.col(c.As), c.Expr) })
+	q.Joins = append(q.Joins, sql.Join{Kind: sql.Semi, Source: r.source(), On: sql.And(same...)})
+	return q
+}
+
+// restack makes the error stack list the source rows that fail now.
+func (v deriver) restack() {
+	d := v.dtp
+	identity := d.From.KeyFields()
+	if d.From.View != nil {
+		identity = d.From.Fields
+	}
+	names := identity.Names()
+	v.keep(waiting, "Recall which rows failed before, and since when.", sql.Select{
+		Columns: append(columns("", names...), as(sql.Fn("min", sql.Name(firstStacked)), firstStacked)),
+		From:    Stack(d).Table, Where: current(""), GroupBy: refs("", names...),
+	})
+
+	rows, id := v.source()
+	rows.Columns = slices.Concat(columns(src, d.From.Fields.Names()...), columns(string(faulty), reason, message), columns(string(waiting), firstStacked))
+	rows.Joins = []sql.Join{
+		{Kind: sql.Inner, Source: faulty.source(), On: sql.And(sql.Eq(faulty.col(rowID), id), sql.Eq(faulty.col(sign), sql.Int(1)))},
+		{Kind: sql.Left, Source: waiting.source(), On: match(sql.OpSame, string(waiting), src, names)},
+	}
+	v.keep(failing, "Read the rows that fail now.", rows).when(faulty.fact()).adds(Stacked)
+
+	isNew := sql.IsNull(sql.Name(firstStacked))
+	count := func(r relation, where sql.Expr, c Counter) sql.Column {
+		return as(sql.Scalar{Query: sql.Select{Columns: []sql.Column{{Expr: countAll}}, From: r.source(), Where: where}}, string(c))
+	}
+	v.ask(Tally, "count_errors", "Only new errors count towards the limit. A row that failed then has nothing to take back.", sql.Select{
+		Columns: []sql.Column{count(failing, isNew, Errors), count(faulty, sql.Eq(sql.Name(sign), sql.Int(-1)), Filtered)},
+	}).when(faulty.fact())
+	v.limitErrors(sql.Select{From: failing.source(), Where: isNew}, describe(identity, refs("", names...)), refs("", names...)...)
+
+	revisited := sql.True
+	if !d.Full {
+		seen := sql.Select{From: Rows(d.From).Table, As: src, Where: sql.And(isAmong(src, records), match(sql.OpEq, src, sql.Row, names))}
+		revisited = sql.Or(sql.Eq(Since, sql.Int(0)), sql.Exists{Query: seen})
+	}
+	v.close("unstack", "Take the rows that have been looked at again out of the stack.", Stack(d), revisited).when(waiting.fact())
+
+	number := sql.Window{Call: sql.Fn("row_number"), Order: each(refs("", names...), func(e sql.Expr) sql.Order { return sql.Order{Expr: e} })}
+	stack := failing.pick(append(d.From.Fields.Names(), reason, message)...)
+	stack.Columns = append(stack.Columns, as(sql.Coalesce(sql.Name(firstStacked), Request), firstStacked),
+		as(sql.Op(sql.OpAdd, sql.Op(sql.OpMul, Request, sql.Int(PlaceSize)), number), position))
+	v.open("stack", "Put in those that fail now.", Stack(d), stack).when(failing.fact())
+}
+
+func (v deriver) postToCube() {
+	v.takeBackFacts(sql.True).when(Recompute)
+	var negated sql.Expr
+	if v.timed {
+		negated = sql.Op(sql.OpLt, results.col(sign), sql.Int(0))
+	}
+	v.postFacts(faulty, results.col(sign), negated)
+}

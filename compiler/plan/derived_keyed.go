@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+func (v deriver) postToKeyed() {
+	d, key := v.dtp, v.dtp.To.Key
+	post := keyedPost{builder: v.builder, dtp: d, keys: touched, replaces: true}
+	keys := v.good()
+	keys.Columns = columns(string(results), key...)
+	v.adapt(touched, "Route by anti-join, and find the keys that the good rows gave or give.", keys)
+	v.defineNet()
+
+	switch {
+	case shared(d):
+		post.findOwned(Guard{Recompute})
+	case d.Full:
+		post.viewOld(sql.True)
+	default:
+		v.keep(owned, "When starting afresh, every row is in question.", sql.Select{
+			Columns: columns("", key...), From: Rows(d.To).Table, Where: current(""),
+		}).when(Recompute).when(Filled)
+		post.findOld(owned.pick(key...))
+	}
+	post.findChanges(post.takeBack(net.join(sql.Anti, string(old), key...)))
+	if shared(d) {
+		v.close("unmark", "Forget which of these rows this DTP gave.", Marks(d.To), sql.And(markedBy(d, sql.Row), old.has(sql.OpEq, sql.Row, key...))).when(old.fact())
+		v.open("mark_rows", "Remember which it gives.", Marks(d.To), post.marks(net, sql.False))
+	}
+	post.write()
+}
+
+// good gives the results of the records that have no fault.
+func (p *pipeline) good() sql.Select {
+	r := p.rel(results)
+	return sql.Select{From: r.source(), Joins: []sql.Join{p.rel(faulty).join(sql.Anti, string(r), p.identity...)}}
+}
+
+// groups reports whether several source rows may give one target row.
+func (v deriver) groups() bool {
+	d := v.dtp
+	if d.From.View != nil {
+		return len(dataFields(d, model.Overwrite)) == 0
+	}
+	return slices.ContainsFunc(d.From.Key, func(name string) bool { return copyOf(d, name) == "" })
+}
+
+// defineNet defines what each touched key holds now.
+func (v deriver) defineNet() {
+	d := v.dtp
+	if !v.groups() {
+		q := v.good()
+		q.Where = sql.Eq(sql.Name(sign), sql.Int(1))
+		v.view(net, "Each row that passes now gives one row of the target.", q)
+		if d.From.View != nil {
+			v.refuseRepeats(net, d.To.KeyFields(), fmt.Sprintf("%s gives several rows for ", d.From.Address),
+				": make its sql give one row for each key, or aggregate the fields with sum, min or max")
+		}
+		return
+	}
+	if d.Full {
+		v.keep(net, "Aggregate the rows of each key.", v.grouped(v.pipeline))
+		return
+	}
+
+	// A min or a max cannot be taken back, so each touched group is computed again from all its rows.
+	const members relation = "members"
+	first := len(v.steps)
+	all, group := newPipeline(v.builder, d, "all_", v.identity...), newPipeline(v.builder, d, "group_", v.identity...)
+	keyExprs := ruleValues(d, d.To.Key)
+	v.view(all.rel(records), "A touched key may have source rows that have not changed.", v.images(1, current(src)))
+	all.lookUp(all.probed(keyExprs...))
+	keyValues := each(d.To.Key, func(name string) sql.Column { return as(d.Rule(name).Value.SQL, name) })
+	v.keep(members, "Find all the source rows of the touched keys.", all.rowsWith(touched, keyValues, keyExprs))
+	v.view(group.rel(records), "Read them.", v.images(1, isAmong(src, members)))
+	group.lookUp(group.probes)
+	group.defineResults(columns(src, position)...)
+	v.steps[len(v.steps)-1].KeepIf = nil
+	group.defineFaulty()
+	v.keep(net, "Aggregate the rows of each key.", v.grouped(group)).Otherwise = v.grouped(v.pipeline)
+	v.guardFrom(first, Incremental)
+}
+
+func (v deriver) grouped(rows *pipeline) sql.Select {
+	d := v.dtp
+	q := rows.good()
+	q.Columns, q.GroupBy = columns("", d.To.Key...), refs("", d.To.Key...)
+	for _, r := range dataRules(d) {
+		q.Columns = append(q.Columns, as(aggregate(r, sql.Name(r.Field.Name)), r.Field.Name))
+	}
+	q.Columns = append(q.Columns, as(sql.Fn("max", sql.Name(position)), position))
+	return q
+}

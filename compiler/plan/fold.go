@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+// The relations that fold a loading DTP's records into one effect for each key.
+const (
+	accepted relation = "accepted" // the keyed records that post
+	folded   relation = "folded"   // for each repeated key, its totals and the record that stands for it
+)
+
+const deletedAt = "_deleted_at" // the position of a key's last delete
+
+func (l loader) postToKeyed() {
+	d := l.dtp
+	post := keyedPost{builder: l.builder, dtp: d, keys: keyed, resets: l.dtp.RecordMode != nil, mixes: l.mixesActions(), replaces: l.replaces()}
+	switch {
+	case !l.replaces():
+		post.findOld()
+	case d.DeleteOverlapping || !shared(d):
+		post.viewOld(sql.And(l.inSelection(sql.Row), underConstants(d, sql.Row)))
+	default:
+		post.findOwned(nil)
+	}
+	l.findOutdated()
+	l.view(accepted, "Route by anti-join: what is not set aside posts.", l.accepted(keyed, l.keyedFields()))
+	l.fold()
+	post.findChanges(l.released(post)...)
+	l.mark(post)
+	post.write()
+}
+
+// fold defines net: the one effect that the records of each key have together.
+func (l loader) fold() {
+	d, key := l.dtp, l.dtp.To.Key
+	crowd := sql.Select{From: accepted.source(), Joins: []sql.Join{l.amongRepeated(string(accepted))}}
+	at, counts := sql.Name(position), sql.True
+	q := sql.Select{Columns: columns("", key...), GroupBy: refs("", key...)}
+	if d.RecordMode != nil { // only what comes after a key's last delete counts
+		lastDelete := sql.Window{Call: sql.Fn("max", sql.If(sql.Name(deletes), at, nil)), Partition: refs("", key...)}
+		crowd.Columns = []sql.Column{{Expr: sql.Star{}}, as(lastDelete, deletedAt)}
+		counts = sql.Op(sql.OpGt, at, sql.Coalesce(sql.Name(deletedAt), sql.Int(0)))
+		q.Columns = append(q.Columns, as(sql.NotNull(sql.Fn("max", sql.Name(deletedAt))), resets))
+	}
+	var winner sql.Expr = sql.Fn("max", at)
+	if l.mixesActions() {
+		winner = sql.Coalesce(sql.Fn("max", sql.If(sql.And(counts, sql.Name(overwrites)), at, nil)), winner)
+	}
+	q.From, q.Columns = crowd, append(q.Columns, as(winner, position))
+	for _, name := range aggregated(d) {
+		q.Columns = append(q.Columns, as(aggregate(d.Rule(name), sql.If(counts, sql.Name(name), nil)), name))
+	}
+	l.keep(folded, "Fold the records of each repeated key in their order.", q).when(repeated.fact())
+	l.view(net, "Give each key one net effect.", l.netEffect())
+}
+
+func (l loader) netEffect() sql.Select {
+	const record = "record"
+	d := l.dtp
+	single := sql.IsNull(folded.col(position))
+	fields := each(d.Rules, func(r *model.Rule) string { return r.Field.Name })
+	plain := slices.DeleteFunc(slices.Clone(fields), func(name string) bool { return slices.Contains(aggregated(d), name) })
+	q := sql.Select{
+		Columns: columns(record, append(plain, position)...),
+		From:    l.accepted(results, fields), As: record,
+		Joins: []sql.Join{folded.join(sql.Left, record, d.To.Key...)},
+		Where: sql.Or(single, sql.Eq(folded.col(position), sql.Of(record, position))),
+	}
+	for _, name := range aggregated(d) {
+		q.Columns = append(q.Columns, as(sql.If(single, sql.Of(record, name), folded.col(name)), name))
+	}
+	if l.mixesActions() {
+		q.Columns = append(q.Columns, columns(record, deletes, overwrites)...)
+	}
+	if d.RecordMode != nil {
+		q.Columns = append(q.Columns, as(sql.Coalesce(folded.col(resets), sql.False), resets))
+	}
+	return q
+}
+
+// aggregate applies a rule's sum, min or max.
+func aggregate(r *model.Rule, value sql.Expr) sql.Expr {
+	result := sql.Fn(string(r.Aggregation), value)
+	if r.Aggregation == model.Sum {
+		return sql.As(result, r.Field.Type.Total())
+	}
+	return result
+}
+
+// released gives the changes to rows that a request replaces, but posts nothing to.
+func (l loader) released(post keyedPost) []sql.Query {
+	d, key := l.dtp, l.dtp.To.Key
+	if !l.replaces() {
+		return nil
+	}
+	unposted := []sql.Join{accepted.join(sql.Anti, string(old), key...)}
+	among := func(kind sql.JoinKind, which relation) sql.Join {
+		keys := keyed.pick(key...)
+		keys.Joins = []sql.Join{which.join(sql.Semi, string(keyed), position)}
+		return sql.Join{Kind: kind, Source: keys, As: "record", On: match(sql.OpEq, "record", string(old), key)}
+	}
+	if d.Full {
+		if l.mayBeOutdated() { // another DTP has posted something newer
+			unposted = append(unposted, among(sql.Anti, outdated))
+		}
+		return []sql.Query{post.takeBack(unposted...)}
+	}
+	changes := []sql.Query{post.remove(keyed.join(sql.Anti, string(old), key...))}
+	if totals := aggregated(d); len(totals) > 0 {
+		changes = append(changes, post.clear(totals, sql.True, append(unposted, among(sql.Semi, stacked))...))
+	}
+	return changes
+}
+
+// mark remembers the postings that no version will show, for as long as something may ask.
+func (l loader) mark(post keyedPost) {
+	d, to := l.dtp, l.dtp.To
+	marks := func(where sql.Expr, joins ...sql.Join) sql.Select {
+		q := post.marks(accepted, l.action(string(accepted), deletes))
+		q.Joins, q.Where = joins, where
+		return q
+	}
+	if l.replaces() && d.Full {
+		l.close("unmark", "Forget this DTP's earlier postings.", Marks(to), markedBy(d, sql.Row))
+	}
+	if d.RecordMode != nil {
+		step := l.open("mark_deletes", "Remember deletes, so that no older record brings a row back.", Marks(to), marks(accepted.col(deletes)))
+		if to.Sequence == "" {
+			step.when(blockers.fact())
+		}
+	}
+	sets := l.action(string(accepted), overwrites)
+	switch {
+	case d.Full && shared(d):
+		l.open("mark_rows", "Remember which rows this DTP gives.", Marks(to), marks(sql.Not(l.action(string(accepted), deletes))))
+	case !d.DeleteOverlapping:
+		unchanged := marks(sets, changes.join(sql.Anti, string(accepted), to.Key...))
+		l.open("mark_unchanged", "Remember records that changed nothing, in case a stacked one turns out to have their key.", Marks(to), unchanged).
+			when(blockers.fact()).when(old.fact())
+	}
+}

@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+// The relations that route a loading DTP's records.
+const (
+	waiting  relation = "waiting"  // the stack as earlier requests left it
+	blockers relation = "blockers" // for each key or group with a stacked record, the first position that it holds
+	stacked  relation = "stacked"  // the faulty records, and those that they hold
+)
+
+func holdColumns(d *model.DTP) []string {
+	names := make([]string, len(HoldFields(d)))
+	for i := range names {
+		names[i] = HoldColumn(i)
+	}
+	return names
+}
+
+// holdValues gives the key or the group by which a record holds, or is held by, others.
+func (l loader) holdValues() []sql.Column {
+	var values []sql.Column
+	for i, f := range HoldFields(l.dtp) {
+		value := sql.Of(src, f.Name)
+		if len(l.dtp.SemanticGroup) == 0 {
+			value = l.value(f.Name)
+		}
+		values = append(values, as(value, HoldColumn(i)))
+	}
+	return values
+}
+
+// route sends the faulty records, and those that they hold, to the error stack.
+func (l loader) route() {
+	if !l.replay {
+		l.limitErrors(sql.Select{From: faulty.source(), As: src, Joins: []sql.Join{joinDelivery(src)}}, locate(src), sql.Of(src, position))
+	}
+	if len(HoldFields(l.dtp)) == 0 {
+		l.keep(stacked, "Into a cube, a record holds no others.", faulty.all()).adds(Stacked)
+	} else {
+		l.findBlockers()
+		l.keep(stacked, "Stack the faulty records, and hold those that must not overtake them.", sql.Union{faulty.all(), l.held()}).
+			when(blockers.fact()).adds(Stacked)
+	}
+	l.writeStack()
+}
+
+func (l loader) findBlockers() {
+	d, hold := l.dtp, holdColumns(l.dtp)
+	wanted := append([]string{position}, hold...)
+	from := sql.Union{faulty.pick(wanted...)}
+	if !l.replay {
+		l.view(waiting, "Records in the stack hold later ones, unless they have been discarded.", Waiting(d)).
+			when(Edited).Otherwise = stackRows(d)
+		from = append(from, waiting.pick(wanted...))
+	}
+	first, purpose := sql.Name(position), "For each key, find the first record that is or will be stacked."
+	if len(d.SemanticGroup) > 0 {
+		first, purpose = sql.Op(sql.OpSub, first, recordNumber("")), "For each group, find the first file with a record that is or will be stacked."
+	}
+	l.keep(blockers, purpose, sql.Select{
+		Columns: append(columns("", hold...), as(sql.Fn("min", first), position)), From: from, GroupBy: refs("", hold...),
+	})
+}
+
+func (l loader) held() sql.Select {
+	d, hold := l.dtp, holdColumns(l.dtp)
+	which := "an earlier record"
+	if len(d.SemanticGroup) > 0 {
+		which = "another record"
+	}
+	text := phrase(say("waits for %s with ", which), describe(HoldFields(d), refs(string(keyed), hold...)))
+	behind := blockers.join(sql.Semi, string(keyed), hold...)
+	behind.On = sql.And(behind.On, sql.Op(sql.OpLt, blockers.col(position), keyed.col(position)))
+
+	q := keyed.pick(append([]string{position}, hold...)...)
+	q.Columns = append(q.Columns, as(sql.Text(Held), reason), as(text, message))
+	q.Joins = []sql.Join{behind, faulty.join(sql.Anti, string(keyed), position)}
+	return q
+}
+
+func (l loader) writeStack() {
+	d := l.dtp
+	verdict := append([]string{reason, message}, holdColumns(d)...)
+	rows := sql.Select{
+		Columns: slices.Concat(columns(string(input), append(d.From.Fields.Names(), raw, position)...), columns(string(stacked), verdict...)),
+		From:    input.source(), Joins: []sql.Join{stacked.join(sql.Inner, string(input), position)},
+	}
+	if !l.replay {
+		rows.Columns = append(rows.Columns, as(Request, firstStacked))
+		l.open("stack", "Write them to the stack as they were delivered.", Stack(d), rows).when(stacked.fact())
+		return
+	}
+
+	unchanged := sql.And(match(sql.OpEq, string(stacked), sql.Row, []string{position}), match(sql.OpSame, string(stacked), sql.Row, verdict))
+	l.close("unstack", "Take out the records that pass now, or fail for another cause.", Stack(d), sql.And(
+		records.has(sql.OpEq, sql.Row, position), sql.Not(sql.Exists{Query: sql.Select{From: stacked.source(), Where: unchanged}}),
+	)).adds(Unstuck)
+	l.ask(Replays, "replays", "Note which requests had stacked them.", sql.Select{
+		Distinct: true, Columns: columns("", firstStacked), From: Stack(d).Table, Where: sql.Eq(sql.Name(closed), Request),
+	}).when("unstack")
+
+	const stack = "stack"
+	rows.Columns = append(rows.Columns, columns(string(input), firstStacked)...)
+	rows.Joins = append(rows.Joins, sql.Join{Kind: sql.Anti, Source: stackRows(d), As: stack, On: sql.Eq(sql.Of(stack, position), input.col(position))})
+	l.open(stack, "Put back those that fail for another cause.", Stack(d), rows).when("unstack").when(stacked.fact())
+}
