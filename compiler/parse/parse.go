@@ -1,0 +1,146 @@
+// Package parse is the one place where text becomes values. It builds SQL, so that every reader, the
+// conversion functions and edits of the error stack accept the same forms, and no record passes through Go.
+package parse
+
+import (
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// Conventions says how values are written, where the text alone cannot. The zero value is the default.
+type Conventions struct {
+	// DecimalComma makes the comma the decimal mark, and the point a group separator.
+	DecimalComma bool
+	// DateOrder says how to read 01/02/2024.
+	DateOrder DateOrder
+	// Format is the one form of a date or timestamp, as "%d/%m/%Y" or "DD/MM/YYYY".
+	Format string
+	// DateFormat is a form that is tried before the usual ones, and gives them its DateOrder.
+	DateFormat string
+	// TimeZone is the zone of a timestamp that has no offset. Empty is UTC.
+	TimeZone string
+}
+
+// Value reads text as a value of type t. It gives null where the text is Absent or unreadable,
+// and never fails its statement.
+func Value(text sql.Expr, t types.Type, c Conventions) sql.Expr {
+	if t.Kind == types.StringKind {
+		text = present(text, AnyPadding)
+	}
+	f := formOf(t, c)
+	return f.read(text, f.guess(text), present(text, AnyPadding))
+}
+
+// Absent is true where text stands for no value of type t. It tells such a null from an unreadable text.
+func Absent(text sql.Expr, t types.Type) sql.Expr { return absent(present(text, AnyPadding), t) }
+
+func absent(text sql.Expr, t types.Type) sql.Expr {
+	if t.Kind == types.DateKind || t.Kind == types.TimestampKind {
+		return sql.Or(sql.IsNull(text), matches(text, zeroDate))
+	}
+	return sql.IsNull(text)
+}
+
+// form reads one type: by a quick guess that is right for clean text, and leniently for the rest.
+type form struct {
+	guess func(text sql.Expr) sql.Expr
+	// confirms is true where the guess is the text's value.
+	confirms func(text, guess sql.Expr) sql.Expr
+	// lenient is nil if the guess knows every spelling.
+	lenient func(text sql.Expr) sql.Expr
+}
+
+func (f form) read(text, guess, trimmed sql.Expr) sql.Expr {
+	var otherwise sql.Expr
+	if f.lenient != nil {
+		otherwise = f.lenient(trimmed)
+	}
+	return sql.If(f.confirms(text, guess), guess, otherwise)
+}
+
+func formOf(t types.Type, c Conventions) form {
+	switch t.Kind {
+	case types.StringKind:
+		return stringForm(t)
+	case types.BooleanKind:
+		return form{guess: boolean, confirms: guessed}
+	case types.DateKind:
+		return dateForm(c)
+	case types.TimestampKind:
+		return timestampForm(c)
+	}
+	return numberForm(t, c)
+}
+
+func guessed(_, guess sql.Expr) sql.Expr { return sql.NotNull(guess) }
+
+func stringForm(t types.Type) form {
+	return form{
+		guess: func(text sql.Expr) sql.Expr { return text },
+		confirms: func(text, _ sql.Expr) sql.Expr {
+			if t.Length == 0 {
+				return sql.True
+			}
+			return sql.Op(sql.OpLe, sql.Fn("length", text), sql.Int(t.Length))
+		},
+	}
+}
+
+func boolean(text sql.Expr) sql.Expr {
+	word := sql.Fn("lower", sql.Fn("trim", text))
+	return sql.Choose([]sql.When{
+		{If: sql.In{X: word, List: texts("true", "t", "yes", "y", "1", "x")}, Then: sql.True},
+		{If: sql.In{X: word, List: texts("false", "f", "no", "n", "0")}, Then: sql.False},
+	}, nil)
+}
+
+// Padding is what may surround a text. Trimming is the dearest part of reading a string,
+// so a reader that knows better asks for less of it.
+type Padding int
+
+// The kinds of padding.
+const (
+	AnyPadding   Padding = iota // spaces, tabs and line breaks
+	SpacePadding                // spaces of any width
+	NoPadding                   // none, and an empty text is null already
+)
+
+// present returns text without its padding, or null if nothing else is there.
+func present(text sql.Expr, p Padding) sql.Expr {
+	switch p {
+	case NoPadding:
+		return text
+	case AnyPadding:
+		text = sql.Fn("trim", text, sql.Text(" \t\r\n"))
+	}
+	return sql.Fn("nullif", sql.Fn("trim", text), sql.Text(""))
+}
+
+func matches(text sql.Expr, pattern string) sql.Expr {
+	return sql.Fn("regexp_full_match", text, sql.Text(pattern))
+}
+
+func has(text sql.Expr, pattern string) sql.Expr {
+	return sql.Fn("regexp_matches", text, sql.Text(pattern))
+}
+
+// extract returns the first group of the pattern, or "".
+func extract(text sql.Expr, pattern string) sql.Expr {
+	return sql.Fn("regexp_extract", text, sql.Text(pattern), sql.Int(1))
+}
+
+func replaceAll(text sql.Expr, pattern, with string) sql.Expr {
+	return sql.Fn("regexp_replace", text, sql.Text(pattern), sql.Text(with), sql.Text("g"))
+}
+
+func replace(text sql.Expr, old, with string) sql.Expr {
+	return sql.Fn("replace", text, sql.Text(old), sql.Text(with))
+}
+
+func texts(words ...string) []sql.Expr {
+	list := make([]sql.Expr, len(words))
+	for i, w := range words {
+		list[i] = sql.Text(w)
+	}
+	return list
+}

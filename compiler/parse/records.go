@@ -1,0 +1,165 @@
+package parse
+
+import (
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// Raw is the column of the PSA that keeps what could not be read. It is null for a clean record, and otherwise
+// a JSON object from the names of the unreadable fields to their texts.
+const Raw = "_raw"
+
+// The members that Raw has besides every field, when a whole line is unreadable.
+const (
+	Line  = "_line"
+	Fault = "_fault"
+)
+
+// Unclean is the message with which CleanRecords fails.
+const Unclean = "a value needs a closer look"
+
+// Cells is a delivery as a reader presents it: rows in record order, with a text for each field.
+type Cells struct {
+	From sql.Source
+	// Where leaves out the rows that are no records. It may be nil.
+	Where sql.Expr
+	// Texts holds the text of each field, by name. A field that the delivery lacks is null.
+	Texts map[string]sql.Expr
+	// Values holds the fields that come typed already, and need no reading.
+	Values map[string]sql.Expr
+	// Fault is null, or says why a whole row is unreadable; Line is then its text. Both may be nil.
+	Fault, Line sql.Expr
+
+	Padding    Padding
+	NullValues []string
+}
+
+// Records returns the PSA's rows: a column for each field, and Raw.
+func Records(fields model.Fields, cells Cells, c Conventions) sql.Select {
+	broken := sql.False
+	var carried []sql.Column
+	if cells.Fault != nil {
+		broken = sql.NotNull(sql.Name(Fault))
+		carried = []sql.Column{{Expr: sql.Name(Fault)}, {Expr: sql.Name(Line)}}
+	}
+	read := sql.Select{From: cells.guesses(fields, c), Columns: carried}
+	var unreadable, lost, whole []sql.Expr
+	for _, f := range fields {
+		value, text := sql.Name(f.Name), textOf(f)
+		if cells.Texts[f.Name] != nil {
+			value = c.formOf(f).read(text, value, text)
+			read.Columns = append(read.Columns, sql.Column{Expr: text})
+			whole = append(whole, sql.Text(f.Name), sql.Coalesce(text, sql.Text("")))
+		} else {
+			whole = append(whole, sql.Text(f.Name), sql.Text(""))
+		}
+		if cells.Texts[f.Name] != nil && f.Type != types.String {
+			failed := sql.And(sql.IsNull(sql.Name(f.Name)), sql.Not(absent(text, f.Type)))
+			unreadable = append(unreadable, failed)
+			lost = append(lost, sql.Text(f.Name), sql.If(failed, text, nil))
+		}
+		read.Columns = append(read.Columns, sql.Column{Expr: sql.If(sql.Not(broken), value, nil), As: f.Name})
+	}
+	whole = append(whole, sql.Text(Line), sql.Name(Line), sql.Text(Fault), sql.Name(Fault))
+	return withRaw(fields, read, sql.Choose([]sql.When{
+		{If: broken, Then: sql.Fn("text_object", whole...)},
+		{If: sql.Or(unreadable...), Then: sql.Fn("text_object", lost...)},
+	}, nil))
+}
+
+// CleanRecords returns what Records does if every value is in its plainest form, and otherwise fails with
+// the message Unclean. It is far quicker to plan and to run, and needs no Survey first. Unless the decimal
+// mark is sure, a number that the other mark would change is not plain.
+func CleanRecords(fields model.Fields, cells Cells, c Conventions, sureOfMark bool) sql.Select {
+	clean := []sql.Expr{sql.True}
+	if cells.Fault != nil {
+		clean[0] = sql.IsNull(sql.Name(Fault))
+	}
+	for _, f := range fields {
+		if cells.Texts[f.Name] == nil {
+			continue
+		}
+		plain := c.formOf(f).confirms(textOf(f), sql.Name(f.Name))
+		if !sureOfMark && (f.Type.Kind == types.FloatKind || f.Type.Scale >= 3) {
+			plain = sql.And(plain, sql.Not(matches(textOf(f), signed(ambiguousDigits))))
+		}
+		clean = append(clean, sql.Or(plain, sql.IsNull(textOf(f))))
+	}
+	return withRaw(fields, cells.guesses(fields, c), sql.If(sql.And(clean...), sql.Null{}, sql.Fn("error", sql.Text(Unclean))))
+}
+
+// Staging returns the query that stages a DataSource's deliveries, with a placeholder for the reader's cells.
+// It shows the declared conventions; what a file settles for itself takes the place of the defaults.
+func Staging(source *model.Dataset) sql.Select {
+	reader := source.Source.Reader
+	cells := Cells{From: sql.Param("cells"), Texts: map[string]sql.Expr{}, NullValues: reader.NullValues}
+	for _, f := range source.Fields {
+		cells.Texts[f.Name] = sql.Name(f.Name)
+	}
+	return Records(source.Fields, cells, Declared(reader))
+}
+
+// Declared returns the conventions that a reader block states.
+func Declared(r model.Reader) Conventions {
+	c := Conventions{DecimalComma: r.DecimalMark == ",", DateFormat: r.DateFormat}
+	if r.TimeZone != "UTC" {
+		c.TimeZone = r.TimeZone
+	}
+	return c
+}
+
+func (c Conventions) formOf(f *model.Field) form {
+	c.Format = f.Format
+	return formOf(f.Type, c)
+}
+
+// textOf is the column with a field's trimmed text. No field's name begins with an underscore.
+func textOf(f *model.Field) sql.Expr { return sql.Name(textName(f)) }
+
+func textName(f *model.Field) string { return "_text_" + f.Name }
+
+// texts returns each field's trimmed text, or its value if it comes typed.
+func (cells Cells) texts(fields model.Fields) sql.Select {
+	s := sql.Select{From: cells.From, Where: cells.Where}
+	for _, f := range fields {
+		text, value := cells.Texts[f.Name], cells.Values[f.Name]
+		switch {
+		case text != nil:
+			text = present(text, cells.Padding)
+			for _, word := range cells.NullValues {
+				text = sql.Fn("nullif", text, sql.Text(word))
+			}
+			s.Columns = append(s.Columns, sql.Column{Expr: text, As: textName(f)})
+		case value != nil:
+			s.Columns = append(s.Columns, sql.Column{Expr: value, As: f.Name})
+		default:
+			s.Columns = append(s.Columns, sql.Column{Expr: sql.Null{Type: f.Type}, As: f.Name})
+		}
+	}
+	if cells.Fault != nil {
+		s.Columns = append(s.Columns, sql.Column{Expr: cells.Fault, As: Fault},
+			sql.Column{Expr: sql.If(sql.NotNull(cells.Fault), cells.Line, nil), As: Line})
+	}
+	return s
+}
+
+// guesses adds to texts the guess for each field, so that it is made once.
+func (cells Cells) guesses(fields model.Fields, c Conventions) sql.Select {
+	s := sql.Select{From: cells.texts(fields), Columns: []sql.Column{{Expr: sql.Star{}}}}
+	for _, f := range fields {
+		if cells.Texts[f.Name] != nil {
+			s.Columns = append(s.Columns, sql.Column{Expr: c.formOf(f).guess(textOf(f)), As: f.Name})
+		}
+	}
+	return s
+}
+
+func withRaw(fields model.Fields, from sql.Select, raw sql.Expr) sql.Select {
+	s := sql.Select{From: from}
+	for _, f := range fields {
+		s.Columns = append(s.Columns, sql.Column{Expr: sql.Name(f.Name)})
+	}
+	s.Columns = append(s.Columns, sql.Column{Expr: sql.As(raw, types.String), As: Raw})
+	return s
+}

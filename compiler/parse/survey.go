@@ -1,0 +1,68 @@
+package parse
+
+import (
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// Question is a convention that the values of a delivery may settle.
+type Question int
+
+// The questions.
+const (
+	WhichMark  Question = iota // first the point, second the comma
+	WhichOrder                 // first DayFirst, second MonthFirst
+)
+
+// Asks reports whether the answer matters for a field.
+func (q Question) Asks(f *model.Field, c Conventions) bool {
+	if q == WhichMark {
+		return f.Type.Numeric()
+	}
+	return (f.Type.Kind == types.DateKind || f.Type.Kind == types.TimestampKind) && f.Format == "" && c.order() == ""
+}
+
+// Survey returns one row with three columns for each question: how many values can be read only the first
+// way, how many only the second, and one that the two ways read differently, or null.
+func Survey(fields model.Fields, cells Cells, c Conventions, questions []Question) sql.Select {
+	s := sql.Select{From: cells.texts(fields)}
+	if cells.Fault != nil {
+		s.Where = sql.IsNull(sql.Name(Fault))
+	}
+	for _, q := range questions {
+		first, second := []sql.Expr{sql.Int(0)}, []sql.Expr{sql.Int(0)}
+		examples := []sql.Expr{sql.Null{Type: types.String}}
+		for _, f := range fields {
+			if cells.Texts[f.Name] == nil || !q.Asks(f, c) {
+				continue
+			}
+			text := textOf(f)
+			one, other, either := q.evidence(text)
+			first = append(first, sql.Fn("count", sql.If(one, sql.True, nil)))
+			second = append(second, sql.Fn("count", sql.If(other, sql.True, nil)))
+			examples = append(examples, sql.Fn("min", sql.If(either, text, nil)))
+		}
+		s.Columns = append(s.Columns,
+			sql.Column{Expr: sql.Op(sql.OpAdd, first...)},
+			sql.Column{Expr: sql.Op(sql.OpAdd, second...)},
+			sql.Column{Expr: sql.Coalesce(examples...)})
+	}
+	s.Limit = 1 // with no field to ask there is no aggregate
+	return s
+}
+
+func (q Question) evidence(text sql.Expr) (first, second, either sql.Expr) {
+	contains := func(part string) sql.Expr { return sql.Fn("contains", text, sql.Text(part)) }
+	if q == WhichOrder {
+		const overTwelve = `(?:1[3-9]|2\d|3[01])`
+		return has(text, `^`+overTwelve+`[-/]`+upToTwelve+`[-/]\d{4}`),
+			has(text, `^`+upToTwelve+`[-/]`+overTwelve+`[-/]\d{4}`),
+			ambiguousDay(text)
+	}
+	marked, ambiguous := sql.Or(contains("."), contains(",")), matches(text, signed(ambiguousDigits))
+	only := func(n notation) sql.Expr {
+		return sql.If(marked, sql.And(matches(text, signed(n.pattern(`\d+(?:[eE][-+]?\d+)?`))), sql.Not(ambiguous)), nil)
+	}
+	return only(pointNotation), only(commaNotation), sql.If(marked, ambiguous, nil)
+}

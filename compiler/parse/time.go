@@ -1,0 +1,159 @@
+package parse
+
+import (
+	"strings"
+
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// DateOrder is the order of day and month in a date such as 01/02/2024. With none, such a date is
+// readable only if it can mean one day.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+const (
+	// zeroDate is how SAP and MySQL write no date.
+	zeroDate = `(?:0{8}|0{14}|0000[-/.]00[-/.]00|00[-/.]00[-/.]0000)(?:[ T]00:00:00(?:\.0+)?)?`
+
+	yearFirst  = `\d{4}[-/.]\d\d?[-/.]\d\d?`
+	compact    = `\d{8}`
+	dotted     = `\d\d?\. ?\d\d?\. ?\d{4}`
+	slashed    = `\d\d?[-/]\d\d?[-/]\d{4}`
+	named      = `\d\d?[-/. ]{1,2}[A-Za-z]{3,9}[-/., ]{1,2}\d{4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}`
+	anyDay     = `(?:` + yearFirst + `|` + compact + `|` + dotted + `|` + slashed + `|` + named + `)`
+	upToTwelve = `(?:0?[1-9]|1[0-2])`
+
+	beforeClock = `(?:T|,? +)`
+	seconds     = `(?::[0-5]\d(?:[.,]\d{1,6}0*)?)?`
+	clock       = `(?:(?:[01]?\d|2[0-3]):[0-5]\d` + seconds + `|` + upToTwelve + `:[0-5]\d` + seconds + ` ?[AaPp][Mm])`
+	offset      = ` ?(?:Z|UTC|GMT|[-+](?:0\d|1[0-5])(?::?[0-5]\d)?)`
+	midnight    = `(?:0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)? ?[Aa][Mm])(?: ?(?:Z|UTC|[-+]00(?::?00)?))?`
+)
+
+func dateForm(c Conventions) form {
+	lenient := func(text sql.Expr) sql.Expr {
+		return sql.If(matches(text, anyDay+`(?:`+beforeClock+midnight+`)?`), day(text, c.order()), nil)
+	}
+	if format := c.format(); format != "" {
+		return c.formatted(lenient, func(text sql.Expr) sql.Expr {
+			moment := strptime(text, format)
+			return sql.If(sql.Eq(moment, sql.As(sql.As(moment, types.Date), types.Timestamp)), sql.As(moment, types.Date), nil)
+		})
+	}
+	return form{
+		guess: func(text sql.Expr) sql.Expr { return sql.TryAs(text, types.Date) },
+		confirms: func(text, guess sql.Expr) sql.Expr {
+			// The range rules out what prints as it was written but is no day, such as infinity.
+			return sql.And(sql.Eq(sql.As(guess, types.String), text), inRange(guess))
+		},
+		lenient: lenient,
+	}
+}
+
+func inRange(day sql.Expr) sql.Expr {
+	return sql.And(
+		sql.Op(sql.OpGe, day, sql.Lit{Kind: types.DateKind, Text: "0001-01-01"}),
+		sql.Op(sql.OpLe, day, sql.Lit{Kind: types.DateKind, Text: "9999-12-31"}),
+	)
+}
+
+// day reads the date with which text begins.
+func day(text sql.Expr, order DateOrder) sql.Expr {
+	dashed := replaceAll(extract(text, `^(`+anyDay+`)`), `[-/., ]+`, "-")
+	as := func(x sql.Expr, formats ...string) sql.Expr {
+		tries := make([]sql.Expr, len(formats))
+		for i, f := range formats {
+			tries[i] = sql.Fn("try_strptime", x, sql.Text(f))
+		}
+		return sql.As(sql.Coalesce(tries...), types.Date)
+	}
+	var either sql.Expr
+	switch order {
+	case DayFirst:
+		either = as(dashed, "%d-%m-%Y")
+	case MonthFirst:
+		either = as(dashed, "%m-%d-%Y")
+	default:
+		either = sql.If(sql.Not(ambiguousDay(text)), as(dashed, "%d-%m-%Y", "%m-%d-%Y"), nil)
+	}
+	return sql.Choose([]sql.When{
+		{If: has(text, `^0000|^\D*\d\d?\D+(?:\d\d?\D+)?0000(?:\D|$)`), Then: sql.Null{Type: types.Date}},
+		{If: has(text, `^`+compact), Then: as(sql.Fn("substr", text, sql.Int(1), sql.Int(8)), "%Y%m%d")},
+		{If: matches(text, `\d\d\.\d\d\.\d{4}`), Then: as(text, "%d.%m.%Y")},
+		{If: has(text, `^`+slashed), Then: either},
+	}, as(dashed, "%Y-%m-%d", "%d-%m-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y"))
+}
+
+// ambiguousDay is true where text begins with a date that is another one with day and month swapped.
+func ambiguousDay(text sql.Expr) sql.Expr {
+	return sql.And(
+		has(text, `^`+upToTwelve+`[-/]`+upToTwelve+`[-/]\d{4}`),
+		sql.Op(sql.OpNe, extract(text, `^0?(\d+)`), extract(text, `[-/]0?(\d+)`)),
+	)
+}
+
+func timestampForm(c Conventions) form {
+	lenient := func(text sql.Expr) sql.Expr { return timestamp(text, c) }
+	if format := c.format(); format != "" {
+		return c.formatted(lenient, func(text sql.Expr) sql.Expr {
+			if strings.Contains(format, "%z") {
+				return sql.Fn("timezone", sql.Text("UTC"), strptime(text, format))
+			}
+			return c.toUTC(strptime(text, format))
+		})
+	}
+	clean := `[1-9]\d{3}-\d\d-\d\d[ T](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?`
+	if c.TimeZone == "" {
+		clean += `(?:Z|\+00(?::00)?)?`
+	}
+	return form{
+		guess:    func(text sql.Expr) sql.Expr { return c.toUTC(sql.TryAs(text, types.Timestamp)) },
+		confirms: func(text, guess sql.Expr) sql.Expr { return sql.And(matches(text, clean), sql.NotNull(guess)) },
+		lenient:  lenient,
+	}
+}
+
+func timestamp(text sql.Expr, c Conventions) sql.Expr {
+	number := func(pattern string) sql.Expr {
+		return sql.Coalesce(sql.TryAs(extract(text, pattern), types.Integer), sql.Int(0))
+	}
+	times := func(n sql.Expr, factor int) sql.Expr { return sql.Op(sql.OpMul, n, sql.Int(factor)) }
+
+	hour := number(`(\d+):`)
+	hour = sql.Choose([]sql.When{
+		{If: has(text, `\d ?[Aa][Mm]`), Then: sql.Op(sql.OpMod, hour, sql.Int(12))},
+		{If: has(text, `\d ?[Pp][Mm]`), Then: sql.Op(sql.OpAdd, sql.Op(sql.OpMod, hour, sql.Int(12)), sql.Int(12))},
+	}, hour)
+	micros := sql.TryAs(sql.Fn("rpad", extract(text, `:\d\d[.,](\d+)`), sql.Int(6), sql.Text("0")), types.Integer)
+	second := sql.Op(sql.OpAdd, times(hour, 3600), times(number(`:(\d\d)`), 60), number(`^[^:]*:\d\d:(\d\d)`))
+	local := later(sql.As(day(text, c.order()), types.Timestamp), sql.Op(sql.OpAdd, times(second, 1e6), micros))
+
+	east := sql.Op(sql.OpAdd, times(number(`:.*[-+](\d\d)`), 60), number(`:.*[-+]\d\d:?(\d\d)`))
+	toUTC := sql.Op(sql.OpMul, east, sql.If(has(text, `:.*\+`), sql.Int(-60_000_000), sql.Int(60_000_000)))
+
+	return sql.Choose([]sql.When{
+		{If: matches(text, `[1-9]\d{13}`), Then: c.toUTC(sql.Fn("try_strptime", text, sql.Text("%Y%m%d%H%M%S")))},
+		{If: matches(text, anyDay+`(?:`+beforeClock+clock+`)?`), Then: c.toUTC(local)},
+		{If: matches(text, anyDay+beforeClock+clock+offset), Then: later(local, toUTC)},
+	}, nil)
+}
+
+func later(moment, microseconds sql.Expr) sql.Expr {
+	return sql.Op(sql.OpAdd, moment, sql.Fn("to_microseconds", microseconds))
+}
+
+// toUTC converts a time on the clocks of the TimeZone. One that those clocks skipped gives null.
+func (c Conventions) toUTC(local sql.Expr) sql.Expr {
+	if c.TimeZone == "" {
+		return local
+	}
+	zone := sql.Text(c.TimeZone)
+	instant := sql.Fn("timezone", zone, local)
+	return sql.If(sql.Eq(sql.Fn("timezone", zone, instant), local), sql.Fn("timezone", sql.Text("UTC"), instant), nil)
+}
