@@ -8,6 +8,35 @@ var duckdbFunctions = map[string]string{
 
 	// quotient divides whole numbers and drops the remainder.
 	"quotient": "($1 // $2)",
+	// wide_quotient does the same for whole decimals, and gives a decimal(38, 0).
+	"wide_quotient": "CAST(CAST($1 AS HUGEINT) // CAST($2 AS HUGEINT) AS DECIMAL(38, 0))",
+	// digits is a decimal without its point, 150 for 1.50, in a form that casts to a whole number.
+	"digits": "replace(CAST($1 AS VARCHAR), '.', '')",
+	// float_digits is the shortest digits that identify a float, in a form that casts to a decimal.
+	"float_digits": "CAST($1 AS VARCHAR)",
+	// between includes both ends.
+	"between": "($1 BETWEEN $2 AND $3)",
+
+	// float_text is the shortest digits too: 0.1 and 100.0, but 1e-05 and 1e+16 from there on outwards.
+	"float_text": "CAST($1 AS VARCHAR)",
+	// fraction_text spells a decimal whose type has no digit before the point as 0.5, not .5.
+	"fraction_text": `regexp_replace(CAST($1 AS VARCHAR), '^(-?)\.', '\10.')`,
+	// timestamp_text is 2024-01-31 08:00:00, with as many decimals as the second needs.
+	"timestamp_text": "CAST($1 AS VARCHAR)",
+
+	// upper_case leaves the German sharp s alone, as Go and Java do.
+	"upper_case": "replace(upper($1), 'ẞ', 'ß')",
+	// trim_space removes spaces, no-break spaces, tabs and line breaks.
+	"trim_space": "trim($1, ' ' || chr(160) || chr(9) || chr(10) || chr(13))",
+	// replace_text changes nothing if the search is empty.
+	"replace_text": "replace($1, $2, $3)",
+	// replace_matches replaces every match of a pattern. In the replacement, \1 is a group and \\ a backslash.
+	"replace_matches": "regexp_replace($1, $2, $3, 'g')",
+
+	// add_days and add_months move a date or a timestamp by a whole number of any type, and may fail.
+	// Their result for a date may be a timestamp.
+	"add_days":   "($1 + to_days(CAST($2 AS INTEGER)))",
+	"add_months": "($1 + to_months(CAST($2 AS INTEGER)))",
 
 	// text_object builds a JSON object from names and texts, without the null ones; member reads one.
 	"text_object": "CAST(json_merge_patch('{}', json_object($*)) AS VARCHAR)",

@@ -1,0 +1,98 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+// The limits of one expression. Locals are expanded in place and SQL repeats some operands, so a
+// few lines of a model can stand for more than any engine can plan.
+const (
+	maxTerms    = 10_000 // names, constants, operators and calls, with locals expanded
+	maxDepth    = 100    // of their nesting
+	maxSQLTerms = 50_000 // of the value and its faults together
+
+	// bytesPerTerm is how much of a long text counts as one term of SQL.
+	bytesPerTerm = 64
+)
+
+// budget is how much of the limits an expression has used.
+type budget struct {
+	whole        hcl.Range
+	terms, depth int
+	faultTerms   int
+	spent        bool
+}
+
+func (c *compiler) enter() bool {
+	c.budget.terms++
+	c.budget.depth++
+	return c.within(c.budget.terms, maxTerms, "With its locals written out, it has more than %d terms.") &&
+		c.within(c.budget.depth, maxDepth, "With its locals written out, it is more than %d operations deep.")
+}
+
+func (c *compiler) leave() { c.budget.depth-- }
+
+func (c *compiler) affords(v *value) bool { return c.affordsSQL(v.sql, v.denominator().sql) }
+
+func (c *compiler) affordsFault(f model.Fault) bool {
+	c.budget.faultTerms = countTerms(c.budget.faultTerms, f.When, f.Message)
+	return c.affordsSQL()
+}
+
+func (c *compiler) affordsSQL(exprs ...sql.Expr) bool {
+	return c.within(countTerms(c.budget.faultTerms, exprs...), maxSQLTerms, "Its SQL would have more than %d terms.")
+}
+
+func (c *compiler) within(used, limit int, excess string) bool {
+	if used > limit && !c.budget.spent {
+		c.budget.spent = true
+		c.errorf(c.budget.whole, "Expression too large",
+			excess+" Compute a part of it in an earlier DTP, or put a long list into master data.", limit)
+	}
+	return !c.budget.spent
+}
+
+// countTerms adds the size of exprs, as printed, to n. It stops counting beyond the limit.
+func countTerms(n int, exprs ...sql.Expr) int {
+	for _, e := range exprs {
+		if n > maxSQLTerms {
+			break
+		}
+		if literal, ok := e.(sql.Lit); ok {
+			n += len(literal.Text) / bytesPerTerm
+		}
+		n = countTerms(n+1, operandsOf(e)...)
+	}
+	return n
+}
+
+func operandsOf(e sql.Expr) []sql.Expr {
+	switch e := e.(type) {
+	case sql.Infix:
+		return e.Operands
+	case sql.Call:
+		return e.Args
+	case sql.Raw:
+		return e.Args
+	case sql.Cast:
+		return []sql.Expr{e.X}
+	case sql.Negation:
+		return []sql.Expr{e.X}
+	case sql.NullTest:
+		return []sql.Expr{e.X}
+	case sql.In:
+		return append(slices.Clip(e.List), e.X)
+	case sql.Case:
+		operands := []sql.Expr{e.Else}
+		for _, w := range e.Whens {
+			operands = append(operands, w.If, w.Then)
+		}
+		return operands
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+func (c *compiler) template(parts ...hclsyntax.Expression) *value {
+	texts := make([]*value, len(parts))
+	for i, part := range parts {
+		texts[i] = c.toString(c.scalar(part))
+	}
+	if slices.Contains(texts, nil) {
+		return nil
+	}
+	return concat(texts...)
+}
+
+// templateText returns a part of a template that is not interpolated.
+func templateText(part hclsyntax.Expression) (string, bool) {
+	if l, ok := part.(*hclsyntax.LiteralValueExpr); ok && l.Val.Type() == cty.String && l.Val.IsKnown() {
+		return l.Val.AsString(), true
+	}
+	return "", false
+}
+
+func (c *compiler) toString(v *value) *value {
+	switch {
+	case v == nil:
+		return nil
+	case v.over != nil:
+		return c.errorf(v.at, "Quotient needs rounding", "A quotient may have endless digits, so it has no text. %s", roundFirst)
+	}
+	return spelled(v)
+}
+
+// spelled returns the text of any single value but a quotient.
+func spelled(v *value) *value {
+	if n, constant := v.constantNumber(); constant {
+		return text(n.FloatString(v.typ.Scale))
+	}
+	result := &value{sql: sql.As(v.sql, types.String), typ: types.String, present: v.present}
+	switch t := v.typ; {
+	case v.alwaysNull():
+		return null(types.String)
+	case t.Kind == types.StringKind:
+		return v
+	case t == types.Float:
+		result.sql = sql.Fn("float_text", v.sql)
+	case t == types.Timestamp:
+		result.sql = sql.Fn("timestamp_text", v.sql)
+	case t.Scale > 0 && (t.WholeDigits() == 0 || v.loose && v.span.wholeDigits() == 0):
+		result.sql = sql.Fn("fraction_text", v.sql)
+	}
+	return result
+}
+
+// quoted spells a value for a fault's message.
+func quoted(v *value) *value {
+	if !v.isText() {
+		return spelled(v)
+	}
+	return concat(text("'"), v, text("'"))
+}
+
+// concat joins texts, of which a null one is empty.
+func concat(texts ...*value) *value {
+	var parts []sql.Expr
+	var pending string // constants that follow each other
+	flush := func() {
+		if pending != "" {
+			parts, pending = append(parts, sql.Text(pending)), ""
+		}
+	}
+	for _, v := range texts {
+		for _, part := range partsOf(v) {
+			if l, constant := part.(sql.Lit); constant {
+				pending += l.Text
+			} else {
+				flush()
+				parts = append(parts, part)
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return text(pending)
+	}
+	flush()
+	joined := &value{sql: parts[0], typ: types.String, present: true}
+	if len(parts) > 1 {
+		joined.sql = sql.Op(sql.OpConcat, parts...)
+	}
+	return joined
+}
+
+func partsOf(v *value) []sql.Expr {
+	joined, isInfix := v.sql.(sql.Infix)
+	switch {
+	case v.alwaysNull():
+		return nil
+	case !v.present:
+		return []sql.Expr{sql.Coalesce(v.sql, sql.Text(""))}
+	case isInfix:
+		return joined.Operands
+	}
+	return []sql.Expr{v.sql}
+}
