@@ -12,6 +12,47 @@ import (
 // the product of two such decimals by itself.
 const narrowDigits = 18
 
+// step is a sum, a difference or a product of exact numbers.
+type step struct {
+	a  *value
+	op sql.Operator
+	b  *value
+}
+
+// inIntegers returns the step in 64 bits, where it fails if it overflows, or nil if the engine
+// would compute it otherwise.
+func (s *step) inIntegers() sql.Expr {
+	if s == nil || s.a.typ != types.Integer || s.b.typ != types.Integer || s.a.loose && s.b.loose {
+		return nil
+	}
+	return sql.Op(s.op, s.a.sql, s.b.sql)
+}
+
+// mayExceed returns a cheap condition without which the step's result fits t. For a quantity times
+// a price, it spares nearly every record a second multiplication in 128 bits.
+func (s *step) mayExceed(t types.Type) sql.Expr {
+	if s == nil || s.op != sql.OpMul {
+		return sql.True
+	}
+	count, other := s.a, s.b
+	if count.typ != types.Integer || count.isConstant() {
+		count, other = other, count
+	}
+	safe := new(big.Rat).Quo(spanOf(t).high, other.span.magnitude())
+	if count.typ != types.Integer || safe.Cmp(big.NewRat(1, 1)) < 0 {
+		return sql.True
+	}
+	limit := wholePart(safe)
+	return sql.Not(sql.Fn("between", count.sql, number(new(big.Rat).Neg(limit)).sql, number(limit).sql))
+}
+
+func (c *compiler) negate(v *value) *value {
+	if v != nil && v.typ == types.Float {
+		return typed(sql.Op(sql.OpSub, sql.Int(0), v.sql), types.Float)
+	}
+	return c.arithmetic(integer(0), sql.OpSub, v)
+}
+
 func (c *compiler) arithmetic(a *value, op sql.Operator, b *value) *value {
 	role := "An operand of " + string(op)
 	wanted := aNumber
@@ -98,7 +139,7 @@ func (c *compiler) exact(a *value, op sql.Operator, b *value) *value {
 	}
 	x, y := widen(a, b, held, scale)
 	v := computed(sql.Op(op, x.sql, y.sql), result, scale)
-	v.present = present
+	v.present, v.from = present, &step{a, op, b}
 	if x.typ.Kind == types.DecimalKind || y.typ.Kind == types.DecimalKind {
 		v.typ = result.decimal(scale)
 	} else {
@@ -134,13 +175,23 @@ func widen(a, b *value, held span, scale int) (x, y *value) {
 	switch {
 	case integers && a.loose && b.loose && !between(math.MinInt32, math.MaxInt32).holds(held) && spanOf(types.Integer).holds(held):
 		return cast(a, types.Integer), b
-	case integers && spanOf(types.Integer).holds(held), held.wholeDigits()+scale <= narrowDigits:
+	case integers && spanOf(types.Integer).holds(held):
 		return a, b
+	case held.wholeDigits()+scale <= narrowDigits:
+		return a.narrow(), b.narrow()
 	case !integers && (a.wide() || b.wide()):
 		return a, b
 	}
 	precision := max(a.span.decimal(a.typ.Scale).Precision, narrowDigits+1)
 	return cast(a, types.Decimal(precision, a.typ.Scale)), b
+}
+
+// narrow keeps a small integer from taking a decimal with it into 128 bits, which is ten times slower.
+func (v *value) narrow() *value {
+	if v.typ != types.Integer || v.isConstant() {
+		return v
+	}
+	return cast(v, v.span.decimal(0))
 }
 
 // wide reports whether the engine is sure to treat v as a decimal of more than 64 bits.

@@ -15,8 +15,9 @@ const (
 	maxTerms    = 10_000 // names, constants, operators and calls, with locals expanded
 	maxDepth    = 100    // of their nesting
 	maxSQLTerms = 50_000 // of the value and its faults together
+	maxArgs     = 100    // of a call
 
-	// bytesPerTerm is how much of a long text counts as one term of SQL.
+	// bytesPerTerm is how much of a long text counts as one term.
 	bytesPerTerm = 64
 )
 

@@ -113,6 +113,8 @@ func (c *compiler) call(e *hclsyntax.FunctionCallExpr) *value {
 		return c.errorf(c.at, "Unsupported expression", "Arguments cannot be expanded with \"...\". Write them out.")
 	case !f.takes(len(e.Args)):
 		return c.errorf(c.at, "Wrong number of arguments", "Write %s.", f.signature())
+	case !c.within(len(e.Args), maxArgs, "It has a call with more than %d arguments."):
+		return nil
 	case f.expand != nil:
 		return f.expand(c, e.Args)
 	}

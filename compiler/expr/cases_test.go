@@ -80,6 +80,7 @@ func TestAssignment(t *testing.T) {
 		rule("integer", "src.big", "big="+minInt+" -> "+minInt, "big=9223372036854775808 -> ! 9223372036854775808 does not fit integer"),
 		rule("string(3)", "src.s", "s=äöü -> äöü", "s=abcd -> ! 'abcd' is longer than 3 characters", "-> null"),
 		rule("string(2)", `src.b ? src.code : "long"`, "b=true;code=ab -> ab", "b=false -> ! 'long' is longer than 2 characters"),
+		rule("string(1)", `true ? "a" : src.s`, "-> a"),
 		rule("string", "var.evil", "-> '); DROP TABLE x; --"),
 	)
 }
@@ -89,6 +90,8 @@ func TestArithmetic(t *testing.T) {
 		rule("integer", "src.i + src.j", "i=1;j=2 -> 3", "i=1 -> null", "i="+maxInt+";j=1 -> ! 9223372036854775808 does not fit integer"),
 		rule("integer", "src.i + src.j - 5", "i="+maxInt+";j=5 -> "+maxInt),
 		rule("integer", "-src.i", "i=5 -> -5", "i="+minInt+" -> ! 9223372036854775808 does not fit integer"),
+		rule("integer", "src.i * 1000", "i=9223372036854775 -> 9223372036854775000", "i=-9223372036854776 -> ! -9223372036854776000 does not fit integer"),
+		rule("float", "-src.f", "f=1.5 -> -1.5", "f=0 -> 0.0"),
 		rule("integer", "src.i + null", "i=5 -> null"),
 		rule("integer", "(src.b ? 2000000000 : 1) * 5", "b=true -> 10000000000"),
 		rule("decimal(15, 2)", "src.i * src.d", "i=3;d=1.25 -> 3.75", "i="+maxInt+";d=0 -> 0.00", "i=3 -> null",

@@ -28,8 +28,15 @@ func (c *compiler) fit(v *value, t types.Type) *value {
 		return cast(v, t)
 	}
 	result := &value{sql: sql.TryAs(v.sql, t), typ: t, span: v.span.cut(spanOf(t)), copies: v.copies}
-	c.fault(lost(result, v), spelled(v), text(" does not fit "+t.String()))
+	if quick := v.from.inIntegers(); quick != nil && t == types.Integer {
+		result.sql = sql.Fn("try", quick)
+	}
+	c.misfit(sql.And(v.from.mayExceed(t), lost(result, v)), v, t)
 	return result
+}
+
+func (c *compiler) misfit(when sql.Expr, v *value, t types.Type) {
+	c.fault(when, spelled(v), text(" does not fit "+t.String()))
 }
 
 // fitText fails the records for which the text v is too long.
@@ -50,7 +57,7 @@ func convertible(v *value, t types.Type) bool {
 		constantText && (t == types.Date || t == types.Timestamp)
 }
 
-// convert gives a convertible value exactly the type t.
+// convert gives a convertible value, or a timestamp that becomes a date, exactly the type t.
 func (c *compiler) convert(v *value, t types.Type) *value {
 	switch {
 	case v.untyped():
@@ -59,12 +66,21 @@ func (c *compiler) convert(v *value, t types.Type) *value {
 		return c.fitText(v, t)
 	case t.Exact():
 		return c.fit(v, t)
-	case t == types.Float:
+	case t == types.Float && v.typ.Exact():
 		return toFloat(v)
 	case v.isText():
 		return c.moment(v, t)
+	case mayOutrun(v, t):
+		midnight := &value{sql: sql.TryAs(v.sql, t), typ: t, copies: v.copies}
+		c.misfit(lost(midnight, v), v, t)
+		return midnight
 	}
 	return cast(v, t)
+}
+
+// mayOutrun reports whether v is a date that may lie beyond every timestamp, as one from a view can.
+func mayOutrun(v *value, t types.Type) bool {
+	return v.typ == types.Date && t == types.Timestamp && !v.isConstant()
 }
 
 // align is convert, but leaves it to the engine to widen an exact number where that cannot fail.
@@ -198,6 +214,8 @@ func (c *compiler) key(v *value, field *model.Field) *value {
 		return c.mismatch(v, field)
 	case t.Kind == types.StringKind:
 		return cast(v, types.String)
+	case mayOutrun(v, t):
+		return narrowed(v, t)
 	case !t.Exact() || v.untyped():
 		return c.convert(v, t)
 	case v.typ.Scale <= t.Scale && spanOf(t).holds(v.span):
@@ -208,7 +226,7 @@ func (c *compiler) key(v *value, field *model.Field) *value {
 	return narrowed(v, t)
 }
 
-// narrowed gives the exact number v the type t, and is null wherever that would change it.
+// narrowed gives v the type t, and is null wherever that would change it.
 func narrowed(v *value, t types.Type) *value {
 	e := sql.TryAs(v.sql, t)
 	if v.typ.Scale > t.Scale {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -93,9 +94,7 @@ func operation(a formula, op string, b formula) formula {
 		case op == "/":
 			return z.Quo(x, y)
 		}
-		z.Quo(x, y)
-		z.SetInt(new(big.Int).Quo(z.Num(), z.Denom()))
-		return z.Sub(x, z.Mul(z, y))
+		return z.Sub(x, z.Mul(wholePart(z.Quo(x, y)), y))
 	}}
 }
 
@@ -276,6 +275,33 @@ func TestAgreesWithExactArithmetic(t *testing.T) {
 			for i, r := range records {
 				if problem := f.verdict(r, into.Type, outcomes[i]); problem != "" || !e.hasType(outcomes[i], into.Type) {
 					t.Fatalf("%s\nfor %v: got %s as %s, %s\n%s", described, r, outcomes[i], outcomes[i].sqlType, problem, e.dialect.PrintExpr(compiled.SQL))
+				}
+			}
+		})
+	})
+}
+
+func TestFloatsRoundByTheirDigits(t *testing.T) {
+	fields := fieldsOf(map[string]string{"f": "float"})
+	onEngines(t, func(t *testing.T, e engine) {
+		rapid.Check(t, func(t *rapid.T) {
+			g := generator{T: t}
+			into := &model.Field{Name: "x", Type: types.Decimal(types.MaxPrecision, g.between(0, 20))}
+			f := formula{"src.f", func(o *oracle) *big.Rat { return rat(o.record["f"]) }}.through(
+				fmt.Sprintf("round(%%s, %d)", into.Type.Scale), func(n *big.Rat) *big.Rat { return roundedTo(n, into.Type.Scale) })
+			records := make([]record, 10)
+			for i := range records {
+				x, _ := rat(fmt.Sprintf("%se%d", g.valueOf(types.Integer), g.between(-40, 25))).Float64()
+				records[i] = record{"f": strconv.FormatFloat(x, 'g', -1, 64)}
+			}
+			compiled, _ := Scope{Source: &model.Dataset{Fields: fields}}.Assign(hclOf(f.source), into)
+			outcomes, err := e.evaluate(compiled, fields, records...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, r := range records {
+				if problem := f.verdict(r, into.Type, outcomes[i]); problem != "" {
+					t.Fatalf("%s for %v: got %s, %s", f.source, r, outcomes[i], problem)
 				}
 			}
 		})

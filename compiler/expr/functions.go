@@ -138,7 +138,7 @@ func (c *compiler) coalesce(args []hclsyntax.Expression) *value {
 	}
 	branches[len(branches)-1].when = sql.True
 	first := c.choose(branches, callOf(sql.Coalesce))
-	if first != nil && first.over == nil && !first.typ.Exact() {
+	if first != nil && !first.typ.Exact() { // a number is null after all if it overflows the common type
 		first.present = present
 	}
 	return first

@@ -38,7 +38,7 @@ func (c *compiler) toExact(v *value, t types.Type) *value {
 	default:
 		result = narrowed(v, t)
 	}
-	c.fault(lost(result, v), spelled(v), text(" does not fit "+t.String()))
+	c.misfit(lost(result, v), v, t)
 	return result
 }
 
@@ -57,7 +57,7 @@ func toMoment(t types.Type) builder {
 		case len(args) > 1:
 			return c.errorf(args[1].at, "Invalid format", "A format says how to read a text, and the value is %s. Remove the format.", v)
 		}
-		return cast(v, t).derived()
+		return c.convert(v, t).derived()
 	}
 }
 

@@ -166,8 +166,9 @@ func (c *compiler) regexExtract(args []*value) *value {
 	if pattern == nil {
 		return nil
 	}
-	group, ok := min(pattern.NumSubexp(), 1), true
+	group := min(pattern.NumSubexp(), 1)
 	if len(args) > 2 {
+		var ok bool
 		if group, ok = c.setting(args[2], "group", 0, min(pattern.NumSubexp(), maxGroups)); !ok {
 			return nil
 		}

@@ -25,7 +25,7 @@ func (c *compiler) condition(e hcl.Expression) *value {
 
 func (c *compiler) unary(e *hclsyntax.UnaryOpExpr) *value {
 	if e.Op == hclsyntax.OpNegate {
-		return c.arithmetic(integer(0), sql.OpSub, c.scalar(e.Val))
+		return c.negate(c.scalar(e.Val))
 	}
 	if v := c.condition(e.Val); v != nil {
 		return boolean(v.untrue())
@@ -192,5 +192,8 @@ func (c *compiler) choose(branches []branch, spell func([]sql.When) sql.Expr) *v
 		chosen.span = commonSpan(values).cut(spanOf(t))
 	}
 	chosen.sql = spell(whens)
+	if only, constant := chosen.constantText(); constant {
+		return text(only)
+	}
 	return chosen
 }

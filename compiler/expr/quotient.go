@@ -123,8 +123,7 @@ func (c *compiler) unscaled(v *value) *value {
 func truncated(n, d *value) *value {
 	// A divisor that is not zero is at least 1, or its nearer end if its span excludes zero.
 	least := around(big.NewRat(1, 1), new(big.Rat).Abs(d.span.nearest(new(big.Rat)))).high
-	most := new(big.Rat).Quo(n.span.magnitude(), least)
-	result := within(new(big.Rat).SetInt(new(big.Int).Quo(most.Num(), most.Denom())))
+	result := within(wholePart(new(big.Rat).Quo(n.span.magnitude(), least)))
 
 	t, function := types.Integer, "quotient"
 	if !spanOf(t).holds(within(n.span.magnitude()).union(d.span)) {

@@ -111,6 +111,8 @@ func checkRaw(raw sql.Raw) string {
 			return "sql() takes one scalar expression of one record. Read other rows with a lookup or a view."
 		case token == "$" || token == "?":
 			return "SQL here has no parameters and no dollar quotes. Pass a value as ${...}."
+		case nameForms[token] != "" && i+1 < len(tokens) && tokens[i+1] == ".":
+			return "A name of the model is interpolated, as in ${" + nameForms[token] + "}."
 		case varies(token, isCall):
 			return token + " changes from run to run, so a replay would give other rows. Use src._loaded_at or a variable."
 		}

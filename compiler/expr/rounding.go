@@ -79,7 +79,7 @@ func (c *compiler) quotientToWhole(v *value, towards direction) *value {
 func (c *compiler) floatDigits(v *value, e sql.Expr, digits int) *value {
 	t := types.Decimal(types.MaxPrecision, digits)
 	result := typed(sql.TryAs(sql.Fn("float_digits", e), t), t)
-	c.fault(lost(result, v), spelled(v), text(" does not fit "+t.String()))
+	c.misfit(lost(result, v), v, t)
 	return result
 }
 
@@ -92,5 +92,5 @@ func toFloat(v *value) *value {
 	if v.over != nil {
 		return typed(sql.Op(sql.OpDiv, toFloat(v.numerator()).sql, toFloat(v.over).divisor()), types.Float)
 	}
-	return cast(v, types.Float)
+	return cast(v, types.Float).derived()
 }

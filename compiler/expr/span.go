@@ -31,6 +31,8 @@ func powerOfTen(exponent int) *big.Rat {
 	return new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil))
 }
 
+func wholePart(n *big.Rat) *big.Rat { return new(big.Rat).SetInt(new(big.Int).Quo(n.Num(), n.Denom())) }
+
 func around(points ...*big.Rat) span {
 	return span{slices.MinFunc(points, (*big.Rat).Cmp), slices.MaxFunc(points, (*big.Rat).Cmp)}
 }
@@ -59,8 +61,7 @@ func (s span) magnitude() *big.Rat { return around(new(big.Rat).Neg(s.low), s.hi
 
 // wholeDigits returns how many digits a number may have before the point.
 func (s span) wholeDigits() int {
-	m := s.magnitude()
-	whole := new(big.Int).Quo(m.Num(), m.Denom())
+	whole := wholePart(s.magnitude()).Num()
 	if whole.Sign() == 0 {
 		return 0
 	}

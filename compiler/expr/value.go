@@ -26,6 +26,8 @@ type value struct {
 	loose bool
 	// over is the denominator of a quotient, whose numerator the other fields describe.
 	over *value
+	// from is the operation that gives an exact number, which may have a quicker way into a field.
+	from *step
 
 	present     bool // never null
 	nullIsFalse bool // a boolean that is never null, but whose SQL gives null for false
@@ -171,6 +173,7 @@ func (c *compiler) constant(v cty.Value) *value {
 	case v.IsNull():
 		return null(types.Type{})
 	case v.Type() == cty.String:
+		c.budget.terms += len(v.AsString()) / bytesPerTerm
 		return text(v.AsString())
 	case v.Type() == cty.Bool:
 		return boolean(sql.Bool(v.True()))
