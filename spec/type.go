@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"bwc/compiler/hint"
 	"bwc/compiler/types"
 )
 
@@ -59,7 +61,8 @@ func typeHint(name string) string {
 	case "datetime", "time":
 		return ` Did you mean "timestamp"?`
 	}
-	return " " + typeList
+	guess := hint.DidYouMean(name, []string{"string", "integer", "decimal", "float", "boolean", "date", "timestamp"})
+	return cmp.Or(guess, " "+typeList)
 }
 
 func (d *decoder) stringType(at hcl.Range, sizes []hcl.Expression) types.Type {

@@ -12,6 +12,8 @@ type Model struct {
 	Chains   map[Address]*Chain
 	Moves    []Move
 
+	Warehouse Warehouse
+
 	// Order lists every dataset, DTP and export after all that it needs, with ties by address.
 	Order []Address
 	// Needs gives what comes directly before each object in Order: for a DTP all its inputs, for a

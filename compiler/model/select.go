@@ -1,0 +1,115 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"bwc/compiler/hint"
+)
+
+// Runnable reports whether the address is that of a DataSource, a DTP or an export.
+func (a Address) Runnable() bool {
+	kind := a.Kind()
+	return kind == DataSourceKind || kind == DTPKind || kind == ExportKind
+}
+
+// Select returns the steps that selectors stand for, in dependency order. A selector is an address,
+// in which * matches any text. A + before it adds all that it needs, and a + after it all that needs
+// it. A target stands for the DTPs into it. No selector selects everything.
+//
+// A chain gives its steps as it lists them, after those of the selectors before it.
+func (m *Model) Select(selectors ...string) ([]Step, error) {
+	if len(selectors) == 0 {
+		return m.steps(func(Address) bool { return true }), nil
+	}
+	var steps []Step
+	selected := map[Address]bool{}
+	flush := func() {
+		steps = append(steps, m.steps(func(a Address) bool { return selected[a] })...)
+		clear(selected)
+	}
+	for _, selector := range selectors {
+		if chain := m.Chains[Address(selector)]; chain != nil {
+			flush()
+			steps = append(steps, chain.Steps...)
+			continue
+		}
+		found, err := m.expand(selector)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(selected, found)
+	}
+	flush()
+	return steps, nil
+}
+
+func (m *Model) steps(selected func(Address) bool) []Step {
+	var steps []Step
+	for _, a := range m.Order {
+		if a.Runnable() && selected(a) {
+			steps = append(steps, Step{Action: Run, Object: a})
+		}
+	}
+	return steps
+}
+
+func (m *Model) expand(selector string) (map[Address]bool, error) {
+	pattern, upstream := strings.CutPrefix(selector, "+")
+	pattern, downstream := strings.CutSuffix(pattern, "+")
+	if m.Chains[Address(pattern)] != nil {
+		return nil, fmt.Errorf("a chain lists its own steps and takes no +: select %s", pattern)
+	}
+	named := map[Address]bool{}
+	for _, a := range m.Order {
+		if matches, _ := path.Match(pattern, string(a)); matches { // a malformed pattern matches nothing
+			named[a] = true
+		}
+	}
+	if len(named) == 0 {
+		return nil, m.Unknown(pattern)
+	}
+
+	found := maps.Clone(named)
+	if upstream {
+		for _, a := range slices.Backward(m.Order) {
+			if found[a] {
+				for _, need := range m.Needs[a] {
+					found[need] = true
+				}
+			}
+		}
+	}
+	after := maps.Clone(named)
+	for _, a := range m.Order {
+		if downstream && slices.ContainsFunc(m.Needs[a], func(need Address) bool { return after[need] }) {
+			after[a], found[a] = true, true
+		}
+		if dtp := m.DTPs[a]; dtp != nil && named[dtp.To.Address] {
+			found[a] = true
+		}
+	}
+	if !slices.ContainsFunc(m.Order, func(a Address) bool { return found[a] && a.Runnable() }) {
+		return nil, fmt.Errorf("%s selects nothing to run: no DTP loads it (+%s selects all that it reads)", selector, pattern)
+	}
+	return found, nil
+}
+
+// Unknown returns the error for a name that is not the address of an object, with a guess at what was meant.
+func (m *Model) Unknown(name string) error {
+	var all, sameName []string
+	for _, a := range slices.Concat(m.Order, slices.Sorted(maps.Keys(m.Chains))) {
+		all = append(all, string(a))
+		if a.Name() == name {
+			sameName = append(sameName, string(a))
+		}
+	}
+	advice := hint.DidYouMean(name, all)
+	if len(sameName) > 0 {
+		advice = fmt.Sprintf(" Did you mean %s?", hint.Or(sameName))
+	}
+	return fmt.Errorf("the model has no object %q.%s", name, advice)
+}

@@ -1,0 +1,93 @@
+package spec
+
+import (
+	"bytes"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// The limits of a model file. HCL's parser, and all that walks its trees, recurses without any.
+const (
+	MaxFileSize   = 8 << 20
+	MaxNesting    = 100  // blocks, brackets and quotes within each other
+	MaxOperators  = 1000 // in one expression
+	MaxNameLength = 120
+
+	maxNumberLength   = 100
+	maxExponentLength = len("-308")
+)
+
+var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
+	hclsyntax.TokenOBrace:          hclsyntax.TokenCBrace,
+	hclsyntax.TokenOBrack:          hclsyntax.TokenCBrack,
+	hclsyntax.TokenOParen:          hclsyntax.TokenCParen,
+	hclsyntax.TokenOQuote:          hclsyntax.TokenCQuote,
+	hclsyntax.TokenOHeredoc:        hclsyntax.TokenCHeredoc,
+	hclsyntax.TokenTemplateInterp:  hclsyntax.TokenTemplateSeqEnd,
+	hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
+}
+
+// checkLimits reads HCL's tokens, which takes no recursion, and refuses text whose tree would be too deep.
+func checkLimits(name string, text []byte) hcl.Diagnostics {
+	type level struct {
+		closer           hclsyntax.TokenType
+		outer, operators int // how many operators came before the level, and how many up to here
+	}
+	var d decoder
+	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos) // the parser reports the same errors
+	levels := []level{{}}
+	for _, token := range tokens {
+		current := &levels[len(levels)-1]
+		switch {
+		case token.Type == current.closer:
+			levels = levels[:len(levels)-1]
+		case token.Type == hclsyntax.TokenComma || token.Type == hclsyntax.TokenEqual:
+			current.operators = current.outer
+		case isOperator(token.Type):
+			current.operators++
+		}
+		if closer, opens := closers[token.Type]; opens {
+			levels = append(levels, level{closer, current.operators, current.operators})
+		}
+
+		switch {
+		case len(levels)-1 > MaxNesting:
+			d.errorf(token.Range, "Nested too deeply", "Blocks, brackets and quotes may be nested %d deep.", MaxNesting)
+		case current.operators > MaxOperators:
+			d.errorf(token.Range, "Expression too long", "An expression may have %d operators. A constant map or a lookup replaces a long chain of conditions.", MaxOperators)
+		case token.Type == hclsyntax.TokenNumberLit && isHuge(token.Bytes):
+			d.errorf(token.Range, "Number too long", "No type holds this number. If it is a code, put it in quotes.")
+		default:
+			continue
+		}
+		break
+	}
+	return d.diags
+}
+
+// isOperator reports whether a token can make its expression's tree one level deeper.
+func isOperator(t hclsyntax.TokenType) bool {
+	switch t {
+	case hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+		hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+		hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenBang,
+		hclsyntax.TokenQuestion, hclsyntax.TokenOBrack, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		return true
+	}
+	return false
+}
+
+// isHuge reports whether a number, such as 1e999999999, would take long to write out.
+func isHuge(number []byte) bool {
+	_, exponent, _ := bytes.Cut(bytes.ToLower(number), []byte("e"))
+	return len(number) > maxNumberLength || len(exponent) > maxExponentLength
+}
+
+// ParseValue parses an expression that comes from outside the files, such as the value of --var.
+func ParseValue(name, text string) (hcl.Expression, hcl.Diagnostics) {
+	if diags := checkLimits(name, []byte(text)); diags.HasErrors() {
+		return nil, diags
+	}
+	return hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)
+}
