@@ -102,18 +102,18 @@ type Padding int
 const (
 	AnyPadding   Padding = iota // spaces, tabs and line breaks
 	SpacePadding                // spaces of any width
-	NoPadding                   // none, and an empty text is null already
+	NoPadding
 )
 
 // present returns text without its padding, or null if nothing else is there.
 func present(text sql.Expr, p Padding) sql.Expr {
-	switch p {
-	case NoPadding:
-		return text
-	case AnyPadding:
+	if p == AnyPadding {
 		text = sql.Fn("trim", text, sql.Text(" \t\r\n"))
 	}
-	return sql.Fn("nullif", sql.Fn("trim", text), sql.Text(""))
+	if p != NoPadding {
+		text = sql.Fn("trim", text)
+	}
+	return sql.Fn("nullif", text, sql.Text(""))
 }
 
 func matches(text sql.Expr, pattern string) sql.Expr {

@@ -69,9 +69,8 @@ func Records(fields model.Fields, cells Cells, c Conventions) sql.Select {
 }
 
 // CleanRecords returns what Records does if every value is in its plainest form, and otherwise fails with
-// the message Unclean. It is far quicker to plan and to run, and needs no Survey first. Unless the decimal
-// mark is sure, a number that the other mark would change is not plain.
-func CleanRecords(fields model.Fields, cells Cells, c Conventions, sureOfMark bool) sql.Select {
+// the message Unclean. It is far quicker to plan and to run.
+func CleanRecords(fields model.Fields, cells Cells, c Conventions) sql.Select {
 	clean := []sql.Expr{sql.True}
 	if cells.Fault != nil {
 		clean[0] = sql.IsNull(sql.Name(Fault))
@@ -81,9 +80,6 @@ func CleanRecords(fields model.Fields, cells Cells, c Conventions, sureOfMark bo
 			continue
 		}
 		plain := c.formOf(f).confirms(textOf(f), sql.Name(f.Name))
-		if !sureOfMark && (f.Type.Kind == types.FloatKind || f.Type.Scale >= 3) {
-			plain = sql.And(plain, sql.Not(matches(textOf(f), signed(ambiguousDigits))))
-		}
 		clean = append(clean, sql.Or(plain, sql.IsNull(textOf(f))))
 	}
 	return withRaw(fields, cells.guesses(fields, c), sql.If(sql.And(clean...), sql.Null{}, sql.Fn("error", sql.Text(Unclean))))

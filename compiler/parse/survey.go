@@ -31,7 +31,8 @@ func Survey(fields model.Fields, cells Cells, c Conventions, questions []Questio
 		s.Where = sql.IsNull(sql.Name(Fault))
 	}
 	for _, q := range questions {
-		first, second := []sql.Expr{sql.Int(0)}, []sql.Expr{sql.Int(0)}
+		none := sql.Fn("count", sql.Null{}) // an aggregate even if the delivery lacks every field
+		first, second := []sql.Expr{none}, []sql.Expr{none}
 		examples := []sql.Expr{sql.Null{Type: types.String}}
 		for _, f := range fields {
 			if cells.Texts[f.Name] == nil || !q.Asks(f, c) {
@@ -48,7 +49,6 @@ func Survey(fields model.Fields, cells Cells, c Conventions, questions []Questio
 			sql.Column{Expr: sql.Op(sql.OpAdd, second...)},
 			sql.Column{Expr: sql.Coalesce(examples...)})
 	}
-	s.Limit = 1 // with no field to ask there is no aggregate
 	return s
 }
 

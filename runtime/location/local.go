@@ -1,0 +1,117 @@
+package location
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+)
+
+type localFile struct{ path, stamp string }
+
+func (f localFile) use(_ context.Context, _ string, do func(string) error) error {
+	err := do(f.path)
+	if now, statErr := statLocal("", f.path); statErr != nil || now.store != f {
+		return ErrChanged
+	}
+	return err
+}
+
+func resolve(base, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(base, name)
+}
+
+func listLocal(base, pattern string) ([]File, error) {
+	pattern = path.Clean(pattern)
+	if file, err := statLocal(pattern, resolve(base, pattern)); err == nil {
+		return []File{file}, nil
+	} else if !IsPattern(pattern) {
+		return nil, err
+	}
+	folder, rest := doublestar.SplitPattern(pattern)
+	root := resolve(base, folder)
+	names, err := doublestar.Glob(os.DirFS(root), rest, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	if err != nil {
+		return nil, err
+	}
+	files := make([]File, 0, len(names))
+	for _, name := range names {
+		file, err := statLocal(path.Join(folder, name), filepath.Join(root, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func statLocal(name, path string) (File, error) {
+	now := time.Now()
+	var info unix.Stat_t
+	if err := unix.Stat(path, &info); err != nil {
+		return File{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	if info.Mode&unix.S_IFMT != unix.S_IFREG {
+		return File{}, fmt.Errorf("%s is not a regular file; for the files of a folder, write a pattern such as %q", name, name+"/*.csv")
+	}
+	stamp := fmt.Sprint(info.Size, info.Mtim.Nano(), info.Ctim.Nano(), info.Ino)
+	file := File{Name: name, Size: info.Size, store: localFile{path, stamp}}
+
+	// A second write within one tick of the file system's clock leaves the same times.
+	tick := 20 * time.Millisecond
+	if info.Ctim.Nsec%int64(time.Millisecond) == 0 {
+		tick = 2 * time.Second
+	}
+	if now.Sub(time.Unix(info.Ctim.Unix())) > tick {
+		file.Stamp = stamp
+	}
+	return file, nil
+}
+
+func replaceLocal(target, local string) error {
+	from, err := os.Open(local)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	folder := filepath.Dir(target)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	to, err := renameio.NewPendingFile(target, renameio.WithTempDir(folder), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer to.Cleanup() //nolint:errcheck // it only matters after another error
+	if _, err := io.Copy(to.File, from); err != nil {
+		return err
+	}
+	if err := to.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	return Sync(folder)
+}
+
+// Sync makes a local file, or the names in a folder, survive a loss of power.
+func Sync(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return f.Sync()
+}

@@ -1,0 +1,141 @@
+package read
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"bwc/compiler/model"
+)
+
+// fold returns a name without what may differ between a model and a file.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '-' || r == '_' || r == '\uFEFF' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(name))
+}
+
+func columnOf(f *model.Field) string { return cmp.Or(f.Column, f.Name) }
+
+// positions gives the column of each field, or absent.
+type positions []int
+
+const absent = -1
+
+// matcher finds the fields among the names in a row. It remembers the row that came closest, for its error.
+type matcher struct {
+	fields model.Fields
+	wanted map[string][]int
+
+	closest []string
+	missing []string
+	found   int
+}
+
+func newMatcher(fields model.Fields) *matcher {
+	m := &matcher{fields: fields, wanted: map[string][]int{}}
+	for i, f := range fields {
+		m.wanted[fold(columnOf(f))] = append(m.wanted[fold(columnOf(f))], i)
+	}
+	return m
+}
+
+// match returns where the fields are, or nil if the row is not the header.
+func (m *matcher) match(names []string) (positions, error) {
+	candidates := map[int][]int{}
+	for column, name := range names {
+		for _, field := range m.wanted[fold(name)] {
+			candidates[field] = append(candidates[field], column)
+		}
+	}
+	if len(candidates) == 0 && m.missing != nil {
+		return nil, nil
+	}
+	var missing []string
+	for i, f := range m.fields {
+		if candidates[i] == nil && (!f.Optional || len(candidates) == 0) {
+			missing = append(missing, columnOf(f))
+		}
+	}
+	if missing != nil {
+		if m.missing == nil || len(candidates) > m.found {
+			m.closest, m.missing, m.found = slices.Clone(names), missing, len(candidates)
+		}
+		return nil, nil
+	}
+	if len(names) > maxColumns {
+		return nil, fmt.Errorf("there are %d columns, more than the limit of %d", len(names), maxColumns)
+	}
+	at := make(positions, len(m.fields))
+	for i, f := range m.fields {
+		columns := candidates[i]
+		if len(columns) > 1 { // only its exact name tells them apart
+			columns = slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return strings.TrimSpace(names[c]) != columnOf(f) })
+			if len(columns) != 1 {
+				return nil, fmt.Errorf("columns %d and %d are both named %s; rename one, or go by position with header = false",
+					candidates[i][0]+1, candidates[i][1]+1, columnOf(f))
+			}
+		}
+		at[i] = append(columns, absent)[0]
+	}
+	return at, nil
+}
+
+// notFound says which columns the closest row lacked.
+func (m *matcher) notFound() error {
+	return fmt.Errorf("there is no column %s among %s; give a field its name in the source with column = \"...\", or make it optional = true",
+		listed(m.missing), listed(m.closest))
+}
+
+// byName finds the fields among the columns of a source that has no other rows to try.
+func byName(fields model.Fields, names []string) (positions, error) {
+	m := newMatcher(fields)
+	at, err := m.match(names)
+	if at == nil && err == nil {
+		err = m.notFound()
+	}
+	return at, err
+}
+
+// byPosition gives the fields the first columns of rows with no header.
+func byPosition(fields model.Fields, width int) (positions, error) {
+	at := make(positions, len(fields))
+	for i, f := range fields {
+		if at[i] = i; i < width {
+			continue
+		}
+		if at[i] = absent; !f.Optional {
+			return nil, fmt.Errorf("the rows have %d cells, so there is none for the field %s; check delimiter, or make it optional = true", width, f.Name)
+		}
+	}
+	return at, nil
+}
+
+// listed quotes the first names of a list.
+func listed(names []string) string {
+	const most = 20
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", strings.TrimSpace(name)))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// filled returns the number of cells up to the last that is not empty.
+func filled(cells []string) int {
+	n := len(cells)
+	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
+		n--
+	}
+	return n
+}

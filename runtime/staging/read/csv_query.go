@@ -1,0 +1,91 @@
+package read
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"bwc/compiler/parse"
+	"bwc/compiler/sql"
+)
+
+// readCSV returns the call that reads $file as text, and its columns. An empty cell is "", and a missing one null.
+func readCSV(d dialect, width, skip int, size int64, more ...sql.Expr) (sql.Call, []sql.Expr) {
+	cells, declared := make([]sql.Expr, width), make([]string, width)
+	for i := range cells {
+		name := "c" + strconv.Itoa(i)
+		cells[i], declared[i] = sql.Name(name), name+": 'VARCHAR'"
+	}
+	longest, buffer := maxRecordBytes, 4*maxRecordBytes
+	if small := 1 << 20; size < int64(small/2) { // a large buffer takes longer to get than a small file to read
+		longest, buffer = small, small
+	}
+	return sql.Fn("read_csv", append([]sql.Expr{
+		fileParam,
+		option("columns", sql.Raw{Parts: []string{"{" + strings.Join(declared, ", ") + "}"}}),
+		option("delim", sql.Text(d.delimiter)), option("quote", sql.Text(d.quote)), option("escape", sql.Text(d.quote)),
+		option("skip", sql.Int(skip)), option("header", sql.False), option("auto_detect", sql.False),
+		option("nullstr", sql.Text("\n")), option("allow_quoted_nulls", sql.False),
+		option("compression", sql.Text("none")), option("hive_partitioning", sql.False),
+		option("max_line_size", sql.Int(longest)), option("buffer_size", sql.Int(buffer)),
+	}, more...)...), cells
+}
+
+func option(name string, value sql.Expr) sql.Expr { return sql.Named{Name: name, Value: value} }
+
+func (f *csvFile) table() table {
+	var options []sql.Expr
+	if f.spare > 0 {
+		options = append(options, option("null_padding", sql.True))
+	}
+	if f.serial {
+		options = append(options, option("parallel", sql.False))
+	}
+	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.size, options...)
+	t := table{path: f.path, pointByDefault: f.delimiter == ",", Cells: parse.Cells{
+		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.padding, NullValues: f.Reader.NullValues,
+	}}
+	for i, field := range f.Fields {
+		if f.at[i] != absent {
+			t.Texts[field.Name] = cells[f.at[i]]
+		}
+	}
+	if f.spare > 0 {
+		t.Line = sql.Fn("concat_ws", append([]sql.Expr{sql.Text(f.delimiter)}, cells...)...)
+		t.Fault = f.raggedness(cells)
+	}
+	return t
+}
+
+// isRecord leaves out blank lines, and what SAP prints between the pages of a list.
+func (f *csvFile) isRecord(cells []sql.Expr) sql.Expr {
+	joined := sql.Fn("concat", cells...)
+	record := sql.Expr(sql.Fn("regexp_matches", joined, sql.Text(`[^\s\p{Z}\x1A]`)))
+	if f.framed {
+		heading := make([]sql.Expr, f.least)
+		for i := range heading {
+			heading[i] = sql.Op(sql.OpSame, sql.Fn("trim", cells[i]), sql.Text(strings.TrimSpace(f.header[i])))
+		}
+		rule := sql.Fn("regexp_full_match", joined, sql.Text(`[-+\s]*---[-+\s]*`))
+		return sql.And(record, sql.Not(rule), sql.Not(sql.And(heading...)))
+	}
+	if f.serial {
+		record = sql.And(record, sql.Op(sql.OpNe, cells[0], sql.Text(f.sentinel())))
+	}
+	// Nearly every record shows itself by its first byte.
+	first := cells[0]
+	return sql.If(sql.And(sql.Op(sql.OpGe, first, sql.Text("!")), sql.Op(sql.OpLt, first, sql.Text("~"))), sql.True, record)
+}
+
+// raggedness describes a line with too few or too many cells, and is null for any other.
+func (f *csvFile) raggedness(cells []sql.Expr) sql.Expr {
+	frame := 0
+	if f.framed {
+		frame = 2
+	}
+	count := sql.Op(sql.OpSub, sql.Fn("list_count", sql.List(cells)), sql.Int(frame))
+	return sql.If(
+		sql.Or(sql.IsNull(cells[f.least-1]), sql.NotNull(cells[f.width])),
+		sql.Fn("concat", sql.Text("the line has "), sql.Fn("greatest", count, sql.Int(1)), sql.Text(fmt.Sprintf(" cells, not %d", f.width-frame))),
+		nil)
+}

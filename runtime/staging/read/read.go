@@ -1,0 +1,132 @@
+// Package read turns a file or a database table into a Parquet file in the PSA's format.
+//
+// Each reader only presents cells of text to DuckDB. The SQL of compiler/parse makes values of them.
+package read
+
+import (
+	"context"
+	dbsql "database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bwc/compiler/model"
+	"bwc/compiler/parse"
+	"bwc/compiler/sql"
+	"bwc/runtime/ledger"
+)
+
+// The limits, as docs/input.md states them.
+const (
+	maxRecordBytes = 8 << 20
+	maxColumns     = 16384
+	maxExtraCells  = 1000
+	maxTitleLines  = 1000
+	maxHeadBytes   = 1 << 20
+)
+
+var errLongRecord = fmt.Errorf("a record is longer than the limit of %d MiB", maxRecordBytes>>20)
+
+// ErrNotGrown says that what follows the Known part of a file is not whole records.
+var ErrNotGrown = errors.New("the file has not grown by whole records")
+
+// Job is one delivery to read.
+type Job struct {
+	// DB is a DuckDB that Configure has prepared.
+	DB      *dbsql.DB
+	Scratch string // a folder for temporary copies
+	Reader  model.Reader
+	Fields  model.Fields
+	Known   Known
+	Out     string // the Parquet file to write
+}
+
+// Known is the beginning of a grown file, which has been read before and is left out.
+type Known struct {
+	Size    int64
+	Settled ledger.Settled
+}
+
+// Result describes what a Job wrote.
+type Result struct {
+	Records int64
+	Settled ledger.Settled
+	// SQL is the query that gave the records, with $file for what it read.
+	SQL string
+}
+
+// Configure gives DuckDB the settings that reading needs. They hold for all its connections.
+func Configure(ctx context.Context, db *dbsql.DB) error {
+	// With type_pushdown, a TRY_CAST moves into the CSV reader and turns strict.
+	_, err := db.ExecContext(ctx, "SET preserve_insertion_order = true; SET disabled_optimizers = 'type_pushdown'")
+	return err
+}
+
+// File reads a local file.
+func (j Job) File(ctx context.Context, path string) (Result, error) {
+	return j.csv(ctx, path)
+}
+
+// fileParam stands for the path of what a query reads.
+const fileParam sql.Param = "file"
+
+// table is a delivery that DuckDB can read.
+type table struct {
+	parse.Cells
+	path string
+	// pointByDefault reads 1.234 with a decimal point where no other value settles the mark.
+	pointByDefault bool
+}
+
+// Path returns the path of one file for DuckDB, which takes every path as a pattern.
+func Path(path string) sql.Expr {
+	return sql.Text(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
+}
+
+func (t table) print(q sql.Query) string {
+	return sql.DuckDB.Print(q, sql.Bindings{Values: map[sql.Param]sql.Expr{fileParam: Path(t.path)}})
+}
+
+// store writes the records of a table. It tries the quick query for clean values as soon as that is safe.
+func (j Job) store(ctx context.Context, t table) (Result, error) {
+	s := j.newSettlement()
+	quickFirst := t.pointByDefault || !s.asks(parse.WhichMark)
+	if !quickFirst {
+		if err := s.survey(ctx, t); err != nil {
+			return Result{}, err
+		}
+	}
+	result, err := j.write(ctx, t, parse.CleanRecords(j.Fields, t.Cells, s.conventions))
+	if err != nil && strings.Contains(err.Error(), parse.Unclean) {
+		if quickFirst {
+			if err := s.survey(ctx, t); err != nil {
+				return Result{}, err
+			}
+		}
+		result, err = j.write(ctx, t, parse.Records(j.Fields, t.Cells, s.conventions))
+	}
+	if t.pointByDefault && s.asks(parse.WhichMark) {
+		s.settle(parse.WhichMark, false)
+	}
+	if err != nil && strings.Contains(err.Error(), "Unknown TimeZone") {
+		err = fmt.Errorf(`the time_zone %q is unknown; use a name such as "Europe/Berlin"`, j.Reader.TimeZone)
+	}
+	result.Settled = s.settled
+	return result, err
+}
+
+func (j Job) write(ctx context.Context, t table, records sql.Select) (Result, error) {
+	n, err := WriteParquet(ctx, j.DB, t.print(records), j.Out)
+	return Result{Records: n, SQL: sql.DuckDB.Print(records, sql.Bindings{})}, err
+}
+
+// WriteParquet writes the rows of a query in order, and counts them.
+func WriteParquet(ctx context.Context, db *dbsql.DB, query, path string) (int64, error) {
+	// Large dictionaries and bloom filters cost more to write than the few reads of the file save.
+	result, err := db.ExecContext(ctx, "COPY ("+query+") TO "+sql.DuckDB.Literal(path)+
+		" (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)")
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
