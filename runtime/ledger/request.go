@@ -60,6 +60,12 @@ type Request struct {
 	Follows []model.Address `json:"follows,omitempty"`
 	// Replaces is set if it took back what its DTP had posted, or the part that a snapshot covers.
 	Replaces bool `json:"replaces,omitempty"`
+	// Overlaps is the requests that lost rows to it in that way.
+	Overlaps []ID `json:"overlaps,omitempty"`
+	// Replayed is the requests whose stacked records a replay took.
+	Replayed []ID `json:"replayed,omitempty"`
+	// Holds is set if it changed which records its DTP's later requests hold.
+	Holds bool `json:"holds,omitempty"`
 	// Declaration identifies what its object, target and inputs meant when it ran.
 	Declaration string `json:"declaration,omitempty"`
 	// Saw identifies the data that a full load or an export read, so that the next can be skipped.

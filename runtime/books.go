@@ -1,0 +1,145 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/engine"
+	"bwc/runtime/ledger"
+)
+
+// loadBooks reads the ledger, the stored model and the newest edits, in one query so that they agree.
+func (r *Reader) loadBooks(ctx context.Context) error {
+	const request, declaration, edit = "request", "declaration", "edit"
+	book := func(kind string, t plan.Table, object string, value sql.Expr) sql.Select {
+		return sql.Select{Columns: []sql.Column{{Expr: sql.Text(kind), As: "book"}, {Expr: sql.Name(object)}, {Expr: value, As: "entry"}}, From: t.Table}
+	}
+	edits := book(edit, plan.Edits, "dtp", sql.As(sql.Fn("max", sql.Name("id")), types.String))
+	edits.GroupBy = []sql.Expr{sql.Name("dtp")}
+	rows, err := r.Query(ctx, sql.Union{
+		book(request, plan.Requests, "object", sql.Name("entry")),
+		book(declaration, plan.Declarations, "object", sql.Name("declaration")),
+		edits,
+	}, sql.Bindings{})
+	if err != nil {
+		return err
+	}
+
+	var requests []*ledger.Request
+	r.held, r.lastEdits = change.Declarations{}, map[model.Address]int64{}
+	for _, row := range rows {
+		switch object, entry := model.Address(row[1].Text), row[2]; row[0].Text {
+		case request:
+			requests = append(requests, new(ledger.Request))
+			err = json.Unmarshal([]byte(entry.Text), requests[len(requests)-1])
+		case declaration:
+			r.held[object] = new(change.Declaration)
+			err = json.Unmarshal([]byte(entry.Text), r.held[object])
+		case edit:
+			r.lastEdits[object] = entry.Int()
+		}
+		if err != nil {
+			return fmt.Errorf("a %s of %s cannot be read: %w", row[0].Text, row[1].Text, err)
+		}
+	}
+	slices.SortFunc(requests, func(a, b *ledger.Request) int { return cmp.Compare(a.ID, b.ID) })
+	for i, request := range requests {
+		if request.ID != ledger.ID(i+1) {
+			return fmt.Errorf("its ledger lacks request %d", i+1)
+		}
+	}
+	r.Ledger = ledger.New(requests...)
+	return nil
+}
+
+// commit runs work in a transaction, together with the change that it makes to the ledger.
+func (w *Warehouse) commit(ctx context.Context, work func(engine.Tx, *ledger.Change) error) error {
+	amendments := w.Ledger.Change()
+	err := w.transact(ctx, func(tx engine.Tx) error {
+		if err := work(tx, amendments); err != nil {
+			return err
+		}
+		return w.saveRequests(ctx, tx, amendments.Requests())
+	})
+	if err == nil {
+		amendments.Apply()
+	}
+	return err
+}
+
+func (w *Warehouse) saveRequests(ctx context.Context, tx engine.Tx, requests []*ledger.Request) error {
+	var statements []sql.Statement
+	var amended []sql.Expr
+	var rows sql.Values
+	for _, r := range requests {
+		if w.Ledger.Get(r.ID) != nil {
+			amended = append(amended, sql.Int(r.ID))
+		}
+		row, err := requestRow(r)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+	}
+	if len(amended) > 0 {
+		statements = append(statements, sql.Delete{From: plan.Requests.Table, Where: sql.In{X: sql.Name("id"), List: amended}})
+	}
+	if len(rows) > 0 {
+		statements = append(statements, insertRows(plan.Requests, rows...))
+	}
+	return execAll(ctx, tx, statements...)
+}
+
+func insertRows(t plan.Table, rows ...[]sql.Expr) sql.Statement {
+	return sql.Insert{Into: t.Table, Columns: t.Names(), Query: sql.Values(rows)}
+}
+
+// requestRow gives the columns of plan.Requests.
+func requestRow(r *ledger.Request) ([]sql.Expr, error) {
+	entry, err := json.Marshal(r)
+	var file, hash, name string
+	var place sql.Expr = sql.Null{Type: types.Integer}
+	if d := r.Delivery; d != nil {
+		file, hash, name = d.File, d.Hash, path.Base(d.File)
+		if d.Place != 0 {
+			place = sql.Int(d.Place)
+		}
+	}
+	return []sql.Expr{
+		sql.Int(r.ID), sql.Text(string(r.Object)), sql.Text(string(r.Kind)), sql.Text(string(r.Status)), textOrNull(r.Message),
+		sql.Time(r.StartedAt), sql.Time(r.FinishedAt),
+		sql.Int(r.Read), sql.Int(r.Posted), sql.Int(r.Filtered), sql.Int(r.Outdated), sql.Int(r.Stacked),
+		sql.Text(r.OSUser), textOrNull(file), textOrNull(hash), sql.Text(r.ModelHash),
+		place, textOrNull(name), sql.Text(string(entry)),
+	}, err
+}
+
+func textOrNull(s string) sql.Expr {
+	if s == "" {
+		return sql.Null{Type: types.String}
+	}
+	return sql.Text(s)
+}
+
+// StagedFiles returns the PSA files of those deliveries that have not been pruned.
+func (r *Reader) StagedFiles(deliveries []*ledger.Request) []engine.StagedFile {
+	var files []engine.StagedFile
+	for _, request := range deliveries {
+		if d := request.Delivery; d.Parquet != "" {
+			files = append(files, engine.StagedFile{
+				Path: filepath.Join(r.dir.psa(), d.Parquet), Fields: d.Fields, First: int64(d.Place)*plan.PlaceSize + d.Before + 1,
+			})
+		}
+	}
+	return files
+}

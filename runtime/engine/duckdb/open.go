@@ -1,0 +1,116 @@
+// Package duckdb is the embedded engine.
+package duckdb
+
+import (
+	"context"
+	dbsql "database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"bwc/compiler/sql"
+)
+
+// Options says which database to open, and how.
+type Options struct {
+	// File is the database. Without one, it is in memory.
+	File     string
+	ReadOnly bool
+	// Scratch is where work that outgrows the memory goes.
+	Scratch     string
+	MemoryLimit string
+	Threads     int
+}
+
+// Engine is an open DuckDB database.
+type Engine struct{ db *dbsql.DB }
+
+// BusyError says that another program has the database open.
+type BusyError struct{ Holder string }
+
+func (e *BusyError) Error() string { return "the database is open in " + e.Holder }
+
+// DamagedError says that the file is not a database that can be read.
+type DamagedError struct{ error }
+
+// Open opens a database, and creates it if it does not exist.
+func Open(ctx context.Context, o Options) (*Engine, error) {
+	settings := url.Values{
+		"autoinstall_known_extensions": {"false"},
+		"autoload_known_extensions":    {"false"},
+		"temp_directory":               {o.Scratch},
+	}
+	if o.MemoryLimit != "" {
+		settings.Set("memory_limit", o.MemoryLimit)
+	}
+	if o.Threads > 0 {
+		settings.Set("threads", strconv.Itoa(o.Threads))
+	}
+	connector, err := duckdb.NewConnector("?"+settings.Encode(), func(c driver.ExecerContext) error {
+		_, err := c.ExecContext(context.Background(), attach(o)+"; USE warehouse; SET TimeZone = 'UTC'", nil)
+		return err
+	})
+	if err != nil {
+		return nil, plain(err)
+	}
+	db := dbsql.OpenDB(connector)
+	db.SetMaxIdleConns(0) // a connection's temporary tables go with it
+	if err := db.PingContext(ctx); err != nil {
+		return nil, errors.Join(classify(plain(err)), db.Close())
+	}
+	return &Engine{db}, nil
+}
+
+func attach(o Options) string {
+	// Clients from 1.4 on can open this format. Small row groups let both cores write, and make
+	// updates cheap.
+	file, options := o.File, "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 32768"
+	switch {
+	case file == "":
+		return "ATTACH IF NOT EXISTS ':memory:' AS warehouse"
+	case o.ReadOnly:
+		options = "READ_ONLY"
+	}
+	return fmt.Sprintf("ATTACH IF NOT EXISTS %s AS warehouse (TYPE duckdb, %s)", sql.DuckDB.Literal(file), options)
+}
+
+// classify tells why a database did not open.
+func classify(err error) error {
+	switch text := err.Error(); {
+	case errors.Is(err, context.Canceled), strings.Contains(text, "Permission denied"), strings.Contains(text, "No space left"),
+		strings.Contains(text, "Out of Memory"), strings.Contains(text, "Read-only file system"):
+		return err
+	case !strings.Contains(text, "Could not set lock"):
+		return &DamagedError{err}
+	}
+	holder := "another program"
+	if m := regexp.MustCompile(`held in (.*?\(PID \d+\))`).FindStringSubmatch(err.Error()); m != nil {
+		holder = m[1]
+	}
+	return &BusyError{holder}
+}
+
+// plain strips from DuckDB's error what only makes sense next to the generated SQL.
+func plain(err error) error {
+	var cause *duckdb.Error
+	if !errors.As(err, &cause) {
+		return err
+	}
+	text, _, _ := strings.Cut(cause.Msg, "\n\nLINE ")
+	return errors.New(strings.TrimSpace(strings.TrimPrefix(text, "Invalid Input Error: ")))
+}
+
+// Dialect returns DuckDB's dialect.
+func (*Engine) Dialect() *sql.Dialect { return sql.DuckDB }
+
+// Local returns the database itself.
+func (e *Engine) Local() *dbsql.DB { return e.db }
+
+// Close closes the database.
+func (e *Engine) Close() error { return plain(e.db.Close()) }

@@ -1,0 +1,52 @@
+package duckdb
+
+import (
+	"context"
+	dbsql "database/sql"
+	"errors"
+
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
+)
+
+// Plans order records by their position, so rows may be written in any order. Sharing common
+// subexpressions would move a calculation out of the TRY that catches its failure.
+const begin = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'; BEGIN`
+
+type tx struct{ conn *dbsql.Conn }
+
+// Begin starts a transaction.
+func (e *Engine) Begin(ctx context.Context) (engine.Tx, error) {
+	conn, err := e.db.Conn(ctx)
+	if err != nil {
+		return nil, plain(err)
+	}
+	if _, err := conn.ExecContext(ctx, begin); err != nil {
+		return nil, errors.Join(plain(err), conn.Close())
+	}
+	return tx{conn}, nil
+}
+
+func (t tx) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
+	return collect(ctx, t.conn, sql.DuckDB.Print(q, b))
+}
+
+func (t tx) Exec(ctx context.Context, s sql.Statement, b sql.Bindings) (count int64, err error) {
+	err = t.conn.QueryRowContext(ctx, sql.DuckDB.Print(s, b)).Scan(&count)
+	if errors.Is(err, dbsql.ErrNoRows) {
+		return 0, nil
+	}
+	return count, plain(err)
+}
+
+// Commit cannot be cancelled: an interrupted commit would leave its outcome unknown.
+func (t tx) Commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	_, err := t.conn.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+	return plain(err)
+}
+
+// Rollback closes the connection, which ends a transaction that is still open.
+func (t tx) Rollback() { _ = t.conn.Close() }

@@ -1,0 +1,108 @@
+// Package engine is what the runtime asks of a database. The packages below it each drive one.
+package engine
+
+import (
+	"context"
+	dbsql "database/sql"
+	"strconv"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// Querier reads committed rows or, as part of a Tx, its own too.
+type Querier interface {
+	Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]Row, error)
+}
+
+// Engine holds a warehouse's tables.
+type Engine interface {
+	Querier
+	Dialect() *sql.Dialect
+	// HasTable reports whether a stored table exists.
+	HasTable(ctx context.Context, t sql.Table) (bool, error)
+	Begin(ctx context.Context) (Tx, error)
+
+	// Staged returns the query for the records in PSA files: these fields, _raw and _position.
+	Staged(ctx context.Context, fields model.Fields, files []StagedFile) (sql.Query, error)
+	// Ask streams the result of a SELECT that a user wrote. It may read these views too, which are not stored.
+	Ask(ctx context.Context, text string, views []sql.CreateView, sink Sink) error
+	// Local returns the DuckDB in this process, which parses and writes files.
+	Local() *dbsql.DB
+
+	Close() error
+}
+
+// Tx is writes that take effect together, or not at all.
+type Tx interface {
+	Querier
+	// Exec returns the number of rows that the statement writes or keeps.
+	Exec(ctx context.Context, s sql.Statement, b sql.Bindings) (int64, error)
+	Commit(ctx context.Context) error
+	// Rollback drops the writes. After Commit it does nothing.
+	Rollback()
+}
+
+// StagedFile is one Parquet file of the PSA.
+type StagedFile struct {
+	Path   string
+	Fields map[string]types.Type
+	// First is the position of its first record.
+	First int64
+}
+
+// Row is a row of values in their canonical text.
+type Row []Cell
+
+// Cell is a value.
+type Cell struct {
+	Text string
+	Null bool
+}
+
+// Int returns the value of an integer, or 0 for null.
+func (c Cell) Int() int64 {
+	n, _ := strconv.ParseInt(c.Text, 10, 64)
+	return n
+}
+
+// Bool returns the value of a boolean.
+func (c Cell) Bool() bool { return c.Text == "true" }
+
+// Column describes a column of a result. Kind is StringKind for any type that models do not have.
+type Column struct {
+	Name string
+	Kind types.Kind
+}
+
+// Sink takes a result. A Row is good only during the call.
+type Sink interface {
+	Header(columns []Column) error
+	Row(row Row) error
+}
+
+// Scan calls visit with each row, all of whose values must convert to text, and closes the rows.
+func Scan(rows *dbsql.Rows, visit func(Row) error) error {
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	texts, targets, row := make([]dbsql.NullString, len(names)), make([]any, len(names)), make(Row, len(names))
+	for i := range texts {
+		targets[i] = &texts[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		for i, text := range texts {
+			row[i] = Cell{Text: text.String, Null: !text.Valid}
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

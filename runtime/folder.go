@@ -1,0 +1,105 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"bwc/runtime/ledger"
+	"bwc/runtime/lock"
+)
+
+// Format is the version of the warehouse folder that this program reads and writes.
+const Format = 1
+
+const (
+	formatFile   = "format"
+	formatLine   = "bwc warehouse format %d\n"
+	databaseFile = "warehouse.duckdb"
+)
+
+// folder is the path of a warehouse. Nothing in it names that path, so it can be moved.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), name) }
+func (f folder) psa() string             { return f.path("psa") }
+func (f folder) scratch() string         { return f.path("tmp") }
+
+func (f folder) damaged(cause error) error {
+	return fmt.Errorf("the warehouse %s is damaged: %w\nRestore the whole folder from a backup, or move it away and load again with bwc run", f, cause)
+}
+
+// exists reports whether the folder holds a complete warehouse, and refuses one that bwc must not touch.
+func (f folder) exists() (bool, error) {
+	text, err := os.ReadFile(f.path(formatFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, f.refuseForeignFiles()
+	}
+	if err != nil {
+		return false, fmt.Errorf("cannot read the warehouse: %w", err)
+	}
+	var version int
+	if _, err := fmt.Sscanf(string(text), formatLine, &version); err != nil || version < 1 {
+		return false, f.damaged(fmt.Errorf("its file %q names no version", formatFile))
+	}
+	if version > Format {
+		return false, fmt.Errorf("the warehouse %s has format %d, and this bwc reads formats up to %d: use a newer bwc", f, version, Format)
+	}
+	return true, nil
+}
+
+// refuseForeignFiles lets a warehouse be created only where there is nothing, or an attempt that was cut short.
+func (f folder) refuseForeignFiles() error {
+	entries, err := os.ReadDir(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	ours := []string{lock.File, lock.HolderFile, databaseFile, databaseFile + ".wal", "lost+found"}
+	for _, e := range entries {
+		if slices.Contains(ours, e.Name()) || strings.HasPrefix(e.Name(), ".") {
+			continue
+		}
+		if _, err := os.Stat(f.path(formatFile)); err == nil {
+			return nil // another process has just finished creating it
+		}
+		if _, err := os.Stat(f.path(databaseFile)); err == nil {
+			return f.damaged(fmt.Errorf("its file %q is missing", formatFile))
+		}
+		return fmt.Errorf("%s is not a warehouse, and holds other files, such as %s: give --warehouse a new or empty folder", f, e.Name())
+	}
+	return err
+}
+
+// complete marks a new warehouse as whole. It comes last, so that a crash leaves none or all of one.
+func (f folder) complete() error {
+	if err := os.WriteFile(f.path(".gitignore"), []byte("*\n"), 0o666); err != nil {
+		return err
+	}
+	return renameio.WriteFile(f.path(formatFile), fmt.Appendf(nil, formatLine, Format), 0o666, renameio.WithTempDir(string(f)))
+}
+
+// sweep removes scratch files, and PSA files that no request lists. It needs the write lock.
+func (f folder) sweep(l *ledger.Ledger) error {
+	if err := errors.Join(os.RemoveAll(f.scratch()), os.MkdirAll(f.scratch(), 0o777), os.MkdirAll(f.psa(), 0o777)); err != nil {
+		return err
+	}
+	listed := map[string]bool{}
+	for _, r := range l.All() {
+		if r.Delivery != nil {
+			listed[r.Delivery.Parquet] = true
+		}
+	}
+	entries, err := os.ReadDir(f.psa())
+	for _, e := range entries {
+		if !listed[e.Name()] {
+			err = errors.Join(err, os.Remove(filepath.Join(f.psa(), e.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/ledger"
+)
+
+// horizon returns the standing requests into a target, up to the newest that is older than a
+// cutoff and that everything which follows the target has taken in.
+func (w *Warehouse) horizon(target model.Address, cutoff time.Time) []*ledger.Request {
+	limit := w.Ledger.NextID()
+	for _, requests := range w.followers(target) {
+		limit = min(limit, requests[len(requests)-1].ID)
+	}
+	standing := ledger.Standing(w.Ledger.Into(target))
+	if i := slices.IndexFunc(standing, func(r *ledger.Request) bool { return r.ID > limit || r.FinishedAt.After(cutoff) }); i >= 0 {
+		return standing[:i]
+	}
+	return standing
+}
+
+// followers returns the standing requests of each object that needs a target's history for its next delta.
+func (w *Warehouse) followers(target model.Address) [][]*ledger.Request {
+	var all [][]*ledger.Request
+	m := w.config.Model
+	for _, address := range m.Order {
+		if d := m.DTPs[address]; d != nil && d.Full {
+			continue
+		}
+		requests := slices.DeleteFunc(ledger.Standing(w.Ledger.Of(address)), func(r *ledger.Request) bool { return !slices.Contains(r.Follows, target) })
+		if len(requests) > 0 {
+			all = append(all, requests)
+		}
+	}
+	return all
+}
+
+// sealUpTo ends undo for some requests into a target, and for those of its followers that could not
+// be run again without their history.
+func (w *Warehouse) sealUpTo(by *ledger.Request, requests []*ledger.Request, amendments *ledger.Change) {
+	newest := requests[len(requests)-1]
+	amendments.Seal(by.ID, requests)
+	for _, followed := range w.followers(newest.Target) {
+		if behind := slices.IndexFunc(followed, func(r *ledger.Request) bool { return r.ID > newest.ID }); behind > 0 {
+			amendments.Seal(by.ID, followed[:behind+1])
+		}
+	}
+	by.Message += fmt.Sprintf("; requests into %s up to %d can no longer be undone", newest.Target, newest.ID)
+}
+
+// compress merges a cube's requests.
+func (w *Warehouse) compress(ctx context.Context, cube *model.Dataset) (*ledger.Request, error) {
+	merged := w.horizon(cube.Address, time.Now())
+	last := ledger.Newest(w.Ledger.Of(cube.Address), func(r *ledger.Request) bool { return r.Kind == ledger.Compress })
+	state := fmt.Sprint(len(merged))
+	if len(merged) == 0 || last != nil && last.Saw == state {
+		return nil, nil
+	}
+	request := w.newRequest(cube.Address, ledger.Compress)
+	request.Saw = state
+	x := newExecution(cube.Address, plan.Compress(cube)).bind(plan.Horizon, merged[len(merged)-1].ID)
+	return w.perform(ctx, request, x, func(amendments *ledger.Change) error {
+		request.Message = fmt.Sprintf("merged %d requests into %s facts", len(merged), humanize.Comma(x.counts[plan.Affected]))
+		w.sealUpTo(request, merged, amendments)
+		return nil
+	})
+}
+
+// prune drops what a dataset keeps only for undo and for its history.
+func (w *Warehouse) prune(ctx context.Context, d *model.Dataset, age time.Duration) (*ledger.Request, error) {
+	cutoff := time.Now().Add(-age)
+	if d.Source != nil {
+		return w.prunePSA(ctx, d, cutoff)
+	}
+	old := w.horizon(d.Address, cutoff)
+	if len(old) == 0 {
+		return nil, nil
+	}
+	request := w.newRequest(d.Address, ledger.Prune)
+	x := newExecution(d.Address, plan.Prune(d)).bind(plan.Horizon, old[len(old)-1].ID)
+	for _, writer := range d.Writers {
+		x.bind(plan.FreshStart(writer), 0)
+		if start := w.lastFreshStart(writer); start != nil {
+			x.bind(plan.FreshStart(writer), start.ID)
+		}
+	}
+	return w.perform(ctx, request, x, func(amendments *ledger.Change) error {
+		if x.counts[plan.Affected] == 0 {
+			return errNoChange
+		}
+		request.Message = fmt.Sprintf("dropped %s rows of history", humanize.Comma(x.counts[plan.Affected]))
+		w.sealUpTo(request, old, amendments)
+		return nil
+	})
+}
+
+func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff time.Time) (*ledger.Request, error) {
+	needed := w.neededDeliveries(source)
+	old := slices.DeleteFunc(slices.Clone(w.Ledger.Of(source.Address)), func(r *ledger.Request) bool {
+		return r.Delivery == nil || r.Delivery.Parquet == "" || r.FinishedAt.After(cutoff) || needed[r.ID] && r.Stands()
+	})
+	if len(old) == 0 {
+		return nil, nil
+	}
+	dropped := map[ledger.ID]bool{}
+	var ids []sql.Expr
+	for _, r := range old {
+		dropped[r.ID], ids = true, append(ids, sql.Int(r.ID))
+	}
+	fetchers := slices.DeleteFunc(slices.Clone(w.Ledger.All()), func(r *ledger.Request) bool {
+		return !slices.ContainsFunc(r.Fetched, func(id ledger.ID) bool { return dropped[id] })
+	})
+
+	request := w.newRequest(source.Address, ledger.Prune)
+	request.Message = fmt.Sprintf("dropped %d deliveries; they, and the requests that fetched them, can no longer be undone", len(old))
+	done, err := w.perform(ctx, request, newExecution(source.Address, plan.ForgetReports(ids)), func(amendments *ledger.Change) error {
+		for _, r := range old {
+			amendments.Amend(r.ID).Delivery.Parquet = ""
+		}
+		amendments.Seal(request.ID, append(old, fetchers...))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return done, w.dir.sweep(w.Ledger)
+}
+
+// neededDeliveries returns the PSA requests that something may yet read.
+func (w *Warehouse) neededDeliveries(source *model.Dataset) map[ledger.ID]bool {
+	var needed []ledger.ID
+	psa := w.Ledger.PSA(source.Address)
+	for _, d := range w.config.Model.DTPs {
+		switch {
+		case d.From != source:
+		case d.Full:
+			needed = append(needed, ledger.IDs(psa)...)
+		default:
+			needed = append(needed, ledger.IDs(w.Ledger.Pending(d.Address, source.Address))...)
+			for _, r := range w.Ledger.Of(d.Address) {
+				if r.Status == ledger.OK && r.Replaces { // a snapshot that is still in force
+					needed = append(needed, r.Fetched...)
+				}
+			}
+		}
+	}
+	set := map[ledger.ID]bool{}
+	for _, id := range needed {
+		set[id] = true
+	}
+	return set
+}

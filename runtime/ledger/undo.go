@@ -1,0 +1,70 @@
+package ledger
+
+import (
+	"slices"
+
+	"bwc/compiler/model"
+)
+
+// Cascade returns the standing requests that must be undone before r can be, newest first.
+func (l *Ledger) Cascade(r *Request) []*Request {
+	going := newUndoSet()
+	going.add(r)
+	var cascade []*Request
+	for _, later := range l.all[r.ID:] {
+		if later.Stands() && going.underlies(later) {
+			going.add(later)
+			cascade = append(cascade, later)
+		}
+	}
+	slices.Reverse(cascade)
+	return cascade
+}
+
+// undoSet is the requests to undo, indexed by each way in which a later one can build on them.
+type undoSet struct {
+	ids      map[ID]bool
+	targets  map[model.Address]bool
+	ordered  map[model.Address]bool // objects whose every later request builds on one of them
+	replayed map[model.Address]bool // DTPs with a replay among them
+	files    map[sourceFile]bool
+}
+
+type sourceFile struct {
+	source model.Address
+	name   string
+}
+
+func newUndoSet() undoSet {
+	return undoSet{map[ID]bool{}, map[model.Address]bool{}, map[model.Address]bool{}, map[model.Address]bool{}, map[sourceFile]bool{}}
+}
+
+func (s undoSet) add(r *Request) {
+	s.ids[r.ID] = true
+	if r.Target != "" {
+		s.targets[r.Target] = true
+	}
+	if len(r.Follows) > 0 || r.Holds || r.Kind == InitDelta {
+		s.ordered[r.Object] = true
+	}
+	if r.Kind == Replay {
+		s.replayed[r.Object] = true
+	}
+	if r.Delivery != nil {
+		s.files[sourceFile{r.Object, r.Delivery.File}] = true
+	}
+}
+
+// underlies reports whether a later request builds on one in the set.
+func (s undoSet) underlies(later *Request) bool {
+	inSet := func(id ID) bool { return s.ids[id] }
+	continues := later.Delivery != nil && (later.Delivery.Before > 0 || later.Delivery.Cursor != "")
+	return later.Target.Keyed() && s.targets[later.Target] ||
+		s.ordered[later.Object] ||
+		continues && s.files[sourceFile{later.Object, later.Delivery.File}] ||
+		s.replayed[later.Object] && (later.Replaces || later.Kind == Replay) ||
+		slices.ContainsFunc(later.Follows, func(a model.Address) bool { return s.targets[a] }) ||
+		slices.ContainsFunc(later.Fetched, inSet) ||
+		slices.ContainsFunc(later.Replayed, inSet) ||
+		slices.ContainsFunc(later.Overlaps, inSet)
+}

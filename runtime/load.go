@@ -1,0 +1,170 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/runtime/ledger"
+)
+
+// smallInput is the most records for which keeping each step's rows beats computing them again.
+const smallInput = 200_000
+
+// load runs a loading DTP's pending requests.
+func (r *run) load(ctx context.Context, d *model.DTP) error {
+	pending := r.pendingDeliveries(d)
+	switch {
+	case len(pending) == 0:
+		return nil
+	case r.options.InitDelta && d.Full:
+		return nil // it has no position to move
+	case r.options.InitDelta:
+		return r.record(r.initDelta(ctx, d, pending))
+	}
+	size := len(pending)
+	if d.RequestByRequest && !d.Full {
+		size = 1
+	}
+	for deliveries := range slices.Chunk(pending, size) {
+		if err := r.record(r.fetch(ctx, d, deliveries)); err != nil || r.failed[d.Address] {
+			return err
+		}
+	}
+	return nil
+}
+
+// pendingDeliveries returns what a loading DTP would read if it ran now.
+func (r *Reader) pendingDeliveries(d *model.DTP) []*ledger.Request {
+	if !d.Full {
+		return r.Ledger.Pending(d.Address, d.From.Address)
+	}
+	if last := r.lastFreshStart(d); last != nil && last.Saw == r.inputState(d) {
+		return nil
+	}
+	return r.Ledger.PSA(d.From.Address)
+}
+
+// inputState identifies all that a full load depends on.
+func (r *Reader) inputState(d *model.DTP) string {
+	return fmt.Sprint(r.Ledger.State(model.Stored(d.Inputs()...)), "/", r.lastEdits[d.Address])
+}
+
+// lastFreshStart returns the request that last replaced all that a DTP had posted, or nil.
+func (r *Reader) lastFreshStart(d *model.DTP) *ledger.Request {
+	return ledger.Newest(r.Ledger.Of(d.Address), func(request *ledger.Request) bool { return request.Kind == ledger.Full })
+}
+
+func (w *Warehouse) initDelta(ctx context.Context, d *model.DTP, pending []*ledger.Request) (*ledger.Request, error) {
+	request := w.newRequest(d.Address, ledger.InitDelta)
+	request.Fetched = ledger.IDs(pending)
+	return w.perform(ctx, request, newExecution(d.Address, &plan.Plan{}), func(*ledger.Change) error { return nil })
+}
+
+// fetch loads deliveries as one request.
+func (r *run) fetch(ctx context.Context, d *model.DTP, deliveries []*ledger.Request) (*ledger.Request, error) {
+	request := r.newRequest(d.Address, ledger.Delta)
+	request.Fetched, request.Replaces = ledger.IDs(deliveries), d.Full || d.DeleteOverlapping
+	if d.Full {
+		request.Kind, request.Saw = ledger.Full, r.inputState(d)
+	}
+	x := r.prepare(d, plan.Load(d))
+	if err := r.bindDeliveries(ctx, x, d.From, deliveries); err != nil {
+		return r.fail(ctx, request, nil, err)
+	}
+	return r.post(ctx, d, request, x)
+}
+
+// bindDeliveries makes the records of deliveries a plan's PSA.
+func (w *Warehouse) bindDeliveries(ctx context.Context, x *execution, source *model.Dataset, deliveries []*ledger.Request) (err error) {
+	var records int64
+	for _, delivery := range deliveries {
+		if delivery.Delivery.Parquet == "" {
+			return fmt.Errorf("request %d of %s (%s) has been pruned, so the load would be incomplete: "+
+				"to start from the next delivery, run bwc run %s --init-delta", delivery.ID, source.Address, delivery.Delivery.File, x.object)
+		}
+		records += delivery.Read
+	}
+	files := w.StagedFiles(deliveries)
+	for _, f := range files {
+		if _, err := os.Stat(f.Path); err != nil {
+			return w.dir.damaged(err)
+		}
+	}
+	x.facts[plan.Small] = records <= smallInput
+	x.bindings.Relations[plan.PSA], err = w.engine.Staged(ctx, source.Fields, files)
+	return err
+}
+
+// replay runs a DTP's error stack through it again.
+func (r *run) replay(ctx context.Context, d *model.DTP) (*ledger.Request, error) {
+	x := r.prepare(d, plan.Replay(d)).bind(plan.Since, 0)
+	if start := r.lastFreshStart(d); start != nil {
+		x.bind(plan.Since, start.ID)
+	}
+	x.facts[plan.Small] = true // a stack is read whole in any case
+	return r.post(ctx, d, r.newRequest(d.Address, ledger.Replay), x)
+}
+
+// prepare returns the execution of a DTP's plan, with what every kind of request needs.
+func (r *run) prepare(d *model.DTP, p *plan.Plan) *execution {
+	x := newExecution(d.Address, p)
+	x.facts[plan.Filled] = ledger.Newest(r.Ledger.Into(d.To.Address), ledger.Any) != nil
+	x.facts[plan.Edited] = r.lastEdits[d.Address] > 0
+	x.limit = func(read int64) int64 { return errorLimit(d, r.options.MaxErrors, read) }
+	return x
+}
+
+func errorLimit(d *model.DTP, override *model.Limit, read int64) int64 {
+	limit := override
+	if limit == nil {
+		limit = d.MaxErrors
+	}
+	switch {
+	case limit != nil:
+		const exactness = 1e-9 // 0.29% of 10,000 is 29, though floats make it 28.99...
+		return max(limit.Count, int64(limit.Percent*float64(read)/100+exactness))
+	case d.DeleteOverlapping: // a damaged snapshot takes good data away, so it gets no allowance
+		return read / 100
+	}
+	return max(100, read/100)
+}
+
+// post performs a DTP's request, and records how it bears on earlier ones.
+func (w *Warehouse) post(ctx context.Context, d *model.DTP, request *ledger.Request, x *execution) (*ledger.Request, error) {
+	request.Target = d.To.Address
+	return w.perform(ctx, request, x, func(amendments *ledger.Change) error {
+		if request.Kind == ledger.Replay && x.counts[plan.Unstuck] == 0 {
+			return errNoChange
+		}
+		slices.Sort(x.replayed)
+		request.Replayed = x.replayed
+		request.Holds = len(d.SemanticGroup) > 0 && (request.Stacked > 0 || request.Kind == ledger.Replay)
+		if request.Replaces {
+			w.replaceEarlier(d, request, x.overlaps, amendments)
+		}
+		return nil
+	})
+}
+
+// replaceEarlier marks the requests that a new one covers whole. Without a selection, that is all of them.
+func (w *Warehouse) replaceEarlier(d *model.DTP, request *ledger.Request, overlaps map[ledger.ID]bool, amendments *ledger.Change) {
+	if !d.DeleteOverlapping || len(d.From.Source.Selection) == 0 {
+		for _, earlier := range w.Ledger.Of(d.Address) {
+			if earlier.Status == ledger.OK && (earlier.Kind == ledger.Delta || earlier.Kind == ledger.Full) {
+				overlaps[earlier.ID] = true
+			}
+		}
+	}
+	request.Overlaps = slices.Sorted(maps.Keys(overlaps))
+	for id, whole := range overlaps {
+		if whole {
+			amendments.Amend(id).Status = ledger.Replaced
+		}
+	}
+	amendments.SettleReplays(d.Address)
+}

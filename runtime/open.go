@@ -1,0 +1,178 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"bwc/compiler/change"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
+	"bwc/runtime/lock"
+)
+
+// Warehouse is a warehouse that this process alone has open.
+type Warehouse struct {
+	*Reader
+	*session
+	relay *relay
+
+	// meant is what the model means, and modelHash identifies that.
+	meant     change.Declarations
+	modelHash string
+}
+
+// session is an engine, and the lock under which it is open.
+type session struct {
+	engine engine.Engine
+	lock   *lock.Lock
+}
+
+// Open opens a warehouse for writing, and creates it if there is none.
+func Open(ctx context.Context, c Config) (_ *Warehouse, err error) {
+	dir, err := c.folder()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := dir.exists(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(string(dir), 0o777); err != nil {
+		return nil, fmt.Errorf("cannot create the warehouse: %w", err)
+	}
+	w := &Warehouse{meant: change.Declare(c.Model)}
+	w.modelHash = w.meant.Hash()
+	if err := c.wait(ctx, func() (err error) {
+		w.session, err = openSession(ctx, c, dir, true)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, w.Close())
+		}
+	}()
+
+	if err := w.create(ctx, dir); err != nil {
+		return nil, fmt.Errorf("cannot create the warehouse %s: %w", dir, err)
+	}
+	holder := lock.Holder{Command: c.Command, User: osUser(), PID: os.Getpid(), Since: time.Now()}
+	w.relay = startRelay(w.engine, dir, &holder)
+	if err := w.lock.Announce(holder); err != nil {
+		c.Log.Debug().Err(err).Msg("others cannot see who is writing")
+	}
+	if w.Reader, err = newReader(ctx, c, dir, w.engine); err != nil {
+		return nil, err
+	}
+	return w, dir.sweep(w.Ledger)
+}
+
+// Close closes the warehouse, and lets the next process in.
+func (w *Warehouse) Close() error {
+	w.relay.stop()
+	return w.close()
+}
+
+func (c Config) folder() (folder, error) {
+	dir, err := filepath.Abs(c.Dir)
+	return folder(dir), err
+}
+
+func (c Config) wait(ctx context.Context, attempt func() error) error {
+	return lock.Wait(ctx, c.LockTimeout, func(holder string) {
+		if c.Waiting != nil {
+			c.Waiting(holder)
+		}
+	}, attempt)
+}
+
+// openSession makes one attempt to lock and open a warehouse.
+func openSession(ctx context.Context, c Config, dir folder, write bool) (*session, error) {
+	held, err := lock.Try(string(dir), write)
+	if err != nil {
+		return nil, err
+	}
+	e, err := openEngine(ctx, c, dir, write)
+	if err != nil {
+		return nil, errors.Join(err, held.Release())
+	}
+	if c.WrapEngine != nil {
+		e = c.WrapEngine(e)
+	}
+	return &session{e, held}, nil
+}
+
+func openEngine(ctx context.Context, c Config, dir folder, write bool) (engine.Engine, error) {
+	exists, err := dir.exists()
+	if err != nil {
+		return nil, err
+	}
+	file := dir.path(databaseFile)
+	if _, err := os.Stat(file); exists && err != nil {
+		return nil, dir.damaged(err)
+	}
+	options := duckdb.Options{File: file, ReadOnly: !write, Scratch: dir.scratch(), MemoryLimit: c.MemoryLimit, Threads: c.Threads}
+	if !write { // readers run side by side
+		options.Scratch = filepath.Join(os.TempDir(), fmt.Sprintf("bwc-%d-%d", os.Getpid(), time.Now().UnixNano()))
+	}
+	e, err := duckdb.Open(ctx, options)
+	var busy *duckdb.BusyError
+	var damaged *duckdb.DamagedError
+	switch {
+	case errors.As(err, &busy):
+		return nil, &lock.BusyError{Holder: busy.Holder}
+	case errors.As(err, &damaged):
+		return nil, dir.damaged(err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot open the warehouse %s: %w", dir, err)
+	}
+	return e, nil
+}
+
+func (s *session) close() error { return errors.Join(s.engine.Close(), s.lock.Release()) }
+
+// create finishes a warehouse that is new, or whose creation was cut short.
+func (w *Warehouse) create(ctx context.Context, dir folder) error {
+	if exists, err := dir.exists(); exists || err != nil {
+		return err
+	}
+	hasBooks, err := w.engine.HasTable(ctx, plan.Requests.Table)
+	if err != nil {
+		return err
+	}
+	if !hasBooks {
+		err := w.transact(ctx, func(tx engine.Tx) error { return execAll(ctx, tx, plan.CreateBooks()...) })
+		if err != nil {
+			return err
+		}
+	}
+	return dir.complete()
+}
+
+// transact commits what work does, unless it fails.
+func (s *session) transact(ctx context.Context, work func(engine.Tx) error) error {
+	tx, err := s.engine.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit(ctx)
+}
+
+func execAll[S sql.Statement](ctx context.Context, tx engine.Tx, statements ...S) error {
+	for _, s := range statements {
+		if _, err := tx.Exec(ctx, s, sql.Bindings{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

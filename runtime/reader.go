@@ -1,0 +1,145 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
+	"bwc/runtime/ledger"
+)
+
+// ErrNoWarehouse says that nothing has been loaded yet.
+var ErrNoWarehouse = errors.New("there is no warehouse yet")
+
+// Reader reads a warehouse.
+type Reader struct {
+	engine.Querier
+	Ledger *ledger.Ledger
+	// Writer is the other process that is changing the warehouse now, if any.
+	Writer *Activity
+
+	config Config
+	dir    folder
+	// held is what each object that the warehouse holds meant when it was last loaded.
+	held change.Declarations
+	// lastEdits has the id of each DTP's newest edit.
+	lastEdits map[model.Address]int64
+}
+
+// Inspect calls read with a warehouse, even while it is being loaded, and does not keep it open.
+// Where there is no warehouse yet, the ledger is empty and queries give ErrNoWarehouse.
+func Inspect(ctx context.Context, c Config, read func(*Reader) error) (err error) {
+	dir, err := c.folder()
+	if err != nil {
+		return err
+	}
+	if exists, err := dir.exists(); err != nil {
+		return err
+	} else if !exists {
+		return read(&Reader{Querier: absent{dir}, Ledger: ledger.New(), config: c, dir: dir})
+	}
+
+	var querier engine.Querier
+	var writer *Activity
+	var leave func() error
+	if err := c.wait(ctx, func() error {
+		if client, activity := dialWriter(ctx, dir); client != nil {
+			querier, writer, leave = client, activity, client.Close
+			return nil
+		}
+		s, err := openSession(ctx, c, dir, false)
+		if err == nil {
+			querier, leave = s.engine, s.close
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, leave()) }()
+
+	r, err := newReader(ctx, c, dir, querier)
+	if err != nil {
+		return err
+	}
+	r.Writer = writer
+	return read(r)
+}
+
+func newReader(ctx context.Context, c Config, dir folder, q engine.Querier) (*Reader, error) {
+	r := &Reader{Querier: q, config: c, dir: dir}
+	if err := r.loadBooks(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, dir.damaged(err)
+	}
+	return r, nil
+}
+
+// Holds reports whether the warehouse has the tables and views of a dataset or a DTP.
+func (r *Reader) Holds(object model.Address) bool { return r.held[object] != nil }
+
+type absent struct{ dir folder }
+
+func (a absent) Query(context.Context, sql.Query, sql.Bindings) ([]engine.Row, error) {
+	return nil, a.err()
+}
+
+func (a absent) err() error { return fmt.Errorf("%w in %s: load one with bwc run", ErrNoWarehouse, a.dir) }
+
+// Ask streams the result of a user's SELECT. It waits for a load to end.
+func Ask(ctx context.Context, c Config, text string, sink engine.Sink) (err error) {
+	dir, err := c.folder()
+	if err != nil {
+		return err
+	}
+	if exists, err := dir.exists(); err != nil {
+		return err
+	} else if !exists {
+		return absent{dir}.err()
+	}
+	var s *session
+	if err := c.wait(ctx, func() (err error) {
+		s, err = openSession(ctx, c, dir, false)
+		return err
+	}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+
+	views, err := stagedViews(ctx, c, dir, s.engine, strings.ToLower(text))
+	if err != nil {
+		return err
+	}
+	return s.engine.Ask(ctx, text, views, sink)
+}
+
+// stagedViews returns the view of each DataSource that a query may name. Such a view lists files,
+// so it is made anew rather than stored.
+func stagedViews(ctx context.Context, c Config, dir folder, e engine.Engine, query string) ([]sql.CreateView, error) {
+	if !strings.Contains(query, string(model.DataSourceKind)) {
+		return nil, nil
+	}
+	r, err := newReader(ctx, c, dir, e)
+	if err != nil {
+		return nil, err
+	}
+	var views []sql.CreateView
+	for _, d := range c.Model.Datasets {
+		if d.Source == nil || !strings.Contains(query, d.Address.Name()) {
+			continue
+		}
+		records, err := e.Staged(ctx, d.Fields, r.StagedFiles(r.Ledger.PSA(d.Address)))
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, plan.StagedView(d, records))
+	}
+	return views, nil
+}

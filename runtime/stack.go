@@ -1,0 +1,132 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"bwc/compiler/hint"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/engine"
+	"bwc/runtime/ledger"
+)
+
+// Cause is the records of an error stack that are there for the same reason and value.
+type Cause struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Records int64  `json:"records"`
+}
+
+// Causes sums up a DTP's error stack, or only what one request stacked, unless that is 0. The most
+// frequent causes come first, and held records last.
+func (r *Reader) Causes(ctx context.Context, dtp model.Address, request ledger.ID, limit int) ([]Cause, error) {
+	if _, err := find(r.config.Model.DTPs, dtp, "DTP"); err != nil || !r.Holds(dtp) {
+		return nil, err
+	}
+	reason, message, count := sql.Name("_reason"), sql.Name("_message"), sql.Fn("count", sql.Star{})
+	q := sql.Select{
+		Columns: []sql.Column{{Expr: reason}, {Expr: message}, {Expr: count, As: "records"}},
+		From:    plan.Public(dtp), GroupBy: []sql.Expr{reason, message}, Limit: int64(limit),
+		OrderBy: []sql.Order{{Expr: sql.Eq(reason, sql.Text(plan.Held))}, {Expr: count, Descending: true}, {Expr: sql.Fn("min", sql.Name("_id"))}},
+	}
+	if request != 0 {
+		q.Where = sql.Eq(sql.Name("_request"), sql.Int(request))
+	}
+	rows, err := r.Query(ctx, q, sql.Bindings{})
+	causes := make([]Cause, len(rows))
+	for i, row := range rows {
+		causes[i] = Cause{row[0].Text, row[1].Text, row[2].Int()}
+	}
+	return causes, err
+}
+
+// Assignment gives a field a new value, written as in a file. An empty one is null.
+type Assignment struct{ Field, Value string }
+
+// Condition returns a condition on errors.<dtp> that a user wrote in SQL.
+func Condition(text string) sql.Expr { return sql.Raw{Parts: []string{text}} }
+
+// Edit corrects the stacked records that meet a condition on errors.<dtp>, and returns how many changed.
+func (w *Warehouse) Edit(ctx context.Context, dtp model.Address, where sql.Expr, assignments []Assignment) (int64, error) {
+	d, err := w.loadingDTP(dtp)
+	if err != nil {
+		return 0, err
+	}
+	var fields []string
+	for _, a := range assignments {
+		switch {
+		case d.From.Fields.Get(a.Field) == nil:
+			return 0, usagef("%s has no field %q.%s", d.From.Address, a.Field, hint.DidYouMean(a.Field, d.From.Fields.Names()))
+		case slices.Contains(fields, a.Field):
+			return 0, usagef("%s is given twice: give each field one value", a.Field)
+		}
+		fields = append(fields, a.Field)
+	}
+	return w.correctMatching(ctx, d, where, assignments)
+}
+
+// Discard drops the stacked records that meet a condition on errors.<dtp>, and returns how many.
+func (w *Warehouse) Discard(ctx context.Context, dtp model.Address, where sql.Expr) (int64, error) {
+	d, err := w.loadingDTP(dtp)
+	if err != nil {
+		return 0, err
+	}
+	return w.correctMatching(ctx, d, where, []Assignment{{Field: plan.WholeRecord}})
+}
+
+func (w *Warehouse) correctMatching(ctx context.Context, d *model.DTP, where sql.Expr, assignments []Assignment) (int64, error) {
+	if len(assignments) == 0 {
+		return 0, usagef("give at least one FIELD=VALUE")
+	}
+	if err := w.adopt(ctx); err != nil {
+		return 0, err
+	}
+	matching := sql.Select{Columns: []sql.Column{{Expr: sql.Name("_id")}}, From: plan.Public(d.Address), Where: where, Limit: 1}
+	if rows, err := w.Query(ctx, matching, sql.Bindings{}); err != nil {
+		return 0, usagef("the condition does not work on errors.%s: %v", d.Address.Name(), err)
+	} else if len(rows) == 0 {
+		return 0, fmt.Errorf("no record in the error stack of %s meets the condition: bwc errors %[1]s shows them", d.Address)
+	}
+	var corrections sql.Union
+	for _, a := range assignments {
+		each := matching
+		each.Limit, each.Columns = 0, []sql.Column{
+			matching.Columns[0], {Expr: sql.As(sql.Text(a.Field), types.String), As: "field"}, {Expr: sql.As(sql.Text(a.Value), types.String), As: "new_value"},
+		}
+		corrections = append(corrections, each)
+	}
+	return w.correct(ctx, d, corrections)
+}
+
+// correct records plan.Corrections, all or none, and returns how many records changed.
+func (w *Warehouse) correct(ctx context.Context, d *model.DTP, corrections sql.Query) (int64, error) {
+	id := int64(1)
+	for _, last := range w.lastEdits {
+		id = max(id, last+1)
+	}
+	x := newExecution(d.Address, plan.Edit(d))
+	x.bindings.Relations[plan.Corrections] = corrections
+	x.bindings.Values[plan.EditID], x.bindings.Values[plan.EditedAt], x.bindings.Values[plan.EditedBy] = sql.Int(id), sql.Time(time.Now()), sql.Text(osUser())
+	if err := w.transact(ctx, func(tx engine.Tx) error { return w.execute(ctx, tx, x) }); err != nil {
+		return 0, fmt.Errorf("nothing was changed: %w", err)
+	}
+	if x.counts[plan.Affected] > 0 {
+		w.lastEdits[d.Address] = id
+	}
+	return x.counts[plan.Affected], nil
+}
+
+// loadingDTP returns a DTP whose stack can be edited and replayed.
+func (r *Reader) loadingDTP(address model.Address) (*model.DTP, error) {
+	d, err := find(r.config.Model.DTPs, address, "DTP")
+	if err == nil && !d.Loading() {
+		return nil, usagef("%s is derived, so its stack only lists the rows of %s that fail now: mend the cause, and the next bwc run clears them",
+			address, d.From.Address)
+	}
+	return d, err
+}

@@ -1,0 +1,104 @@
+package runtime
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/ledger"
+)
+
+// ObjectStatus is how an object stands.
+type ObjectStatus struct {
+	Object model.Address `json:"object"`
+	// Rows is nil for an object that stores none.
+	Rows *int64 `json:"rows,omitempty"`
+	// Last is the object's newest request or, for a target, the newest that stands in it.
+	Last *ledger.Request `json:"last_request,omitempty"`
+	// Pending is the number of requests that a DTP has yet to take.
+	Pending int   `json:"pending"`
+	Stacked int64 `json:"stacked"`
+	// StackedSince is when the oldest record in the stack was put there.
+	StackedSince time.Time `json:"stacked_since,omitzero"`
+}
+
+// NeedsAttention reports whether the last request failed or records wait in the stack.
+func (s ObjectStatus) NeedsAttention() bool {
+	return s.Stacked > 0 || s.Last != nil && s.Last.Status == ledger.Failed
+}
+
+// Status returns how each object stands, in the model's order.
+func (r *Reader) Status(ctx context.Context) ([]ObjectStatus, error) {
+	var all []ObjectStatus
+	var counts sql.Union
+	for i, address := range r.config.Model.Order {
+		all = append(all, r.ledgerStatus(address))
+		if kind := address.Kind(); r.Holds(address) && kind != model.DataSourceKind && kind != model.ViewKind {
+			counts = append(counts, r.countQuery(i, address))
+		}
+	}
+	const batch = 100 // keeps each statement quick to plan
+	for some := range slices.Chunk(counts, batch) {
+		rows, err := r.Query(ctx, some, sql.Bindings{})
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			s := &all[row[0].Int()]
+			if s.Rows != nil {
+				*s.Rows = row[1].Int()
+				continue
+			}
+			s.Stacked = row[1].Int()
+			if first := r.Ledger.Get(ledger.ID(row[2].Int())); first != nil {
+				s.StackedSince = first.FinishedAt
+			}
+		}
+	}
+	return all, nil
+}
+
+// countQuery gives an object's index, its rows or stacked records, and the oldest request among those.
+func (r *Reader) countQuery(index int, address model.Address) sql.Query {
+	var oldest sql.Expr = sql.Null{Type: types.Integer}
+	if address.Kind() == model.DTPKind {
+		oldest = sql.Fn("min", sql.Name("_request"))
+	}
+	return sql.Select{
+		Columns: []sql.Column{{Expr: sql.Int(index), As: "object"}, {Expr: sql.Fn("count", sql.Star{}), As: "records"}, {Expr: oldest, As: "oldest"}},
+		From:    plan.Public(address),
+	}
+}
+
+// ledgerStatus returns the part of an object's status that the ledger knows.
+func (r *Reader) ledgerStatus(address model.Address) ObjectStatus {
+	s := ObjectStatus{Object: address}
+	if own := r.Ledger.Of(address); len(own) > 0 {
+		s.Last = own[len(own)-1]
+	}
+	switch kind := address.Kind(); {
+	case kind == model.DataSourceKind:
+		s.Rows = new(int64)
+		for _, delivery := range r.Ledger.PSA(address) {
+			if delivery.Delivery.Parquet != "" {
+				*s.Rows += delivery.Read
+			}
+		}
+	case kind == model.CubeKind || address.Keyed():
+		s.Rows = new(int64)
+		if load := ledger.Newest(r.Ledger.Into(address), ledger.Any); load != nil && (s.Last == nil || load.ID > s.Last.ID) {
+			s.Last = load
+		}
+	case kind == model.DTPKind:
+		if d := r.config.Model.DTPs[address]; d.Loading() {
+			s.Pending = len(r.pendingDeliveries(d))
+		} else {
+			s.Pending = len(r.pendingChanges(d))
+		}
+	}
+	return s
+}
