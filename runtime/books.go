@@ -115,6 +115,9 @@ func requestRow(r *ledger.Request) ([]sql.Expr, error) {
 			place = sql.Int(d.Place)
 		}
 	}
+	if len(r.Outputs) > 0 {
+		file = r.Outputs[0]
+	}
 	return []sql.Expr{
 		sql.Int(r.ID), sql.Text(string(r.Object)), sql.Text(string(r.Kind)), sql.Text(string(r.Status)), textOrNull(r.Message),
 		sql.Time(r.StartedAt), sql.Time(r.FinishedAt),

@@ -153,6 +153,11 @@ func (w *Warehouse) neededDeliveries(source *model.Dataset) map[ledger.ID]bool {
 			}
 		}
 	}
+	for _, e := range w.config.Model.Exports {
+		if e.From == source && e.Delta {
+			needed = append(needed, ledger.IDs(w.Ledger.Pending(e.Address, source.Address))...)
+		}
+	}
 	set := map[ledger.ID]bool{}
 	for _, id := range needed {
 		set[id] = true

@@ -2,7 +2,6 @@ package runtime
 
 import (
 	"context"
-	"fmt"
 
 	"bwc/compiler/model"
 	"bwc/runtime/ledger"
@@ -101,7 +100,7 @@ func (r *run) do(ctx context.Context) error {
 	case object.Kind() == model.DTPKind:
 		return r.record(r.derive(ctx, m.DTPs[object]))
 	}
-	return fmt.Errorf("%s cannot be run", object)
+	return r.record(r.export(ctx, m.Exports[object]))
 }
 
 // record reports a request, if there is one.

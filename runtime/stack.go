@@ -96,7 +96,7 @@ func (w *Warehouse) correctMatching(ctx context.Context, d *model.DTP, where sql
 	for _, a := range assignments {
 		each := matching
 		each.Limit, each.Columns = 0, []sql.Column{
-			matching.Columns[0], {Expr: sql.As(sql.Text(a.Field), types.String), As: "field"}, {Expr: sql.As(sql.Text(a.Value), types.String), As: "new_value"},
+			matching.Columns[0], {Expr: sql.As(sql.Text(a.Field), types.String), As: "field"}, {Expr: sql.As(sql.Text(a.Value), types.String), As: "typed"},
 		}
 		corrections = append(corrections, each)
 	}

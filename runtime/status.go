@@ -19,7 +19,7 @@ type ObjectStatus struct {
 	Rows *int64 `json:"rows,omitempty"`
 	// Last is the object's newest request or, for a target, the newest that stands in it.
 	Last *ledger.Request `json:"last_request,omitempty"`
-	// Pending is the number of requests that a DTP has yet to take.
+	// Pending is the number of requests that a DTP has yet to take, or 1 for an export with a file to write.
 	Pending int   `json:"pending"`
 	Stacked int64 `json:"stacked"`
 	// StackedSince is when the oldest record in the stack was put there.
@@ -92,6 +92,10 @@ func (r *Reader) ledgerStatus(address model.Address) ObjectStatus {
 		s.Rows = new(int64)
 		if load := ledger.Newest(r.Ledger.Into(address), ledger.Any); load != nil && (s.Last == nil || load.ID > s.Last.ID) {
 			s.Last = load
+		}
+	case kind == model.ExportKind:
+		if r.exportPending(r.config.Model.Exports[address]) {
+			s.Pending = 1
 		}
 	case kind == model.DTPKind:
 		if d := r.config.Model.DTPs[address]; d.Loading() {

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -75,7 +76,7 @@ func (w *Warehouse) Undo(ctx context.Context, request *ledger.Request, cascade b
 	if err := w.adopt(ctx); err != nil {
 		return nil, err
 	}
-	return all, w.commit(ctx, func(tx engine.Tx, amendments *ledger.Change) error {
+	err = w.commit(ctx, func(tx engine.Tx, amendments *ledger.Change) error {
 		for _, r := range all {
 			if err := w.takeBack(ctx, tx, r, r == request, amendments); err != nil {
 				return fmt.Errorf("nothing was undone, since request %d could not be: %w", r.ID, err)
@@ -83,6 +84,13 @@ func (w *Warehouse) Undo(ctx context.Context, request *ledger.Request, cascade b
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range all {
+		err = errors.Join(err, w.publishOutputs(ctx, r))
+	}
+	return all, err
 }
 
 func needsCascade(request *ledger.Request, later []*ledger.Request) error {
@@ -101,6 +109,9 @@ func needsCascade(request *ledger.Request, later []*ledger.Request) error {
 func (w *Warehouse) takeBack(ctx context.Context, tx engine.Tx, r *ledger.Request, named bool, amendments *ledger.Change) error {
 	undone := amendments.Amend(r.ID)
 	undone.Status = ledger.Undone
+	if e := w.config.Model.Exports[r.Object]; e != nil && isDeltaExport(r) {
+		return w.retract(ctx, e, undone, amendments)
+	}
 	d := w.config.Model.DTPs[r.Object]
 	if d == nil || r.Kind == ledger.InitDelta {
 		return nil // it is all in the ledger

@@ -4,6 +4,7 @@ package change
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -138,16 +139,23 @@ func (d *Declaration) JSON() string { return marshal(d) }
 // Hash identifies the declarations.
 func (ds Declarations) Hash() string { return fmt.Sprintf("%016x", xxh3.HashString(marshal(ds))) }
 
-// Around returns the declarations of a DTP, its target and its inputs, through views too.
-func (ds Declarations) Around(d *model.DTP) Declarations {
-	around := Declarations{d.Address: ds[d.Address]}
-	for pending := append(d.Inputs(), d.To); len(pending) > 0; pending = pending[1:] {
+// Behind returns the declarations of some datasets, and of all that those which are views read.
+func (ds Declarations) Behind(datasets ...*model.Dataset) Declarations {
+	behind := Declarations{}
+	for pending := slices.Clone(datasets); len(pending) > 0; pending = pending[1:] {
 		next := pending[0]
-		if around[next.Address] == nil && next.View != nil {
+		if _, seen := behind[next.Address]; !seen && next.View != nil {
 			pending = append(pending, next.View.Reads...)
 		}
-		around[next.Address] = ds[next.Address]
+		behind[next.Address] = ds[next.Address]
 	}
+	return behind
+}
+
+// Around returns the declarations of a DTP, its target and its inputs.
+func (ds Declarations) Around(d *model.DTP) Declarations {
+	around := ds.Behind(append(d.Inputs(), d.To)...)
+	around[d.Address] = ds[d.Address]
 	return around
 }
 

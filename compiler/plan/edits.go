@@ -15,8 +15,6 @@ const (
 	patch = "_patch" // a JSON object with the new text of each edited field; null is ""
 	// WholeRecord stands for the field in a discard.
 	WholeRecord = "_record"
-	// Members of _raw for a line that could not be split into fields.
-	rawLine, rawFault = "_line", "_fault"
 )
 
 var (
@@ -92,59 +90,6 @@ func Waiting(d *model.DTP) sql.Query {
 	}
 	more := append([]string{position, firstStacked, reason, message}, holdColumns(d)...)
 	return patched(d, stackRows(d), patches(d, stackRows(d)), more...)
-}
-
-// The parameters of an edit.
-const (
-	EditID   sql.Param = "edit"
-	EditedAt sql.Param = "now"
-	EditedBy sql.Param = "user"
-	// Corrections has the columns _id, field and new_value. The value is canonical text, or null.
-	Corrections sql.Param = "corrections"
-)
-
-// Edit returns the plan that records Corrections to a DTP's stacked records. It leaves out those
-// that change nothing.
-func Edit(d *model.DTP) *Plan {
-	const correction, original, now = "correction", "original", "waiting"
-	field, newValue := sql.Of(correction, "field"), sql.Of(correction, "new_value")
-	olds := each(d.From.Fields, func(f *model.Field) sql.When {
-		return sql.When{If: sql.Eq(field, sql.Text(f.Name)), Then: shown(now, f)}
-	})
-	oldValue := sql.Choose(olds, content(now, d.From.Fields))
-	record := func(source sql.Source, alias string) sql.Join {
-		return sql.Join{Kind: sql.Inner, Source: source, As: alias, On: sql.Eq(sql.Of(alias, position), sql.Of(correction, "_id"))}
-	}
-	unreadable := sql.NotNull(sql.Fn("member", sql.Of(now, raw), field))
-
-	var b builder
-	b.add("edits", "Record each correction with the value that it replaces.", insert(Edits, sql.Select{
-		Columns: []sql.Column{
-			as(EditID, "id"), as(EditedAt, "edited_at"), as(EditedBy, "os_user"), as(sql.Text(string(d.Address)), "dtp"),
-			as(sql.Of(now, position), position), as(sql.Of(delivery, "id"), "source_request"),
-			as(content(original, d.From.Fields), "content"), as(field, "field"), as(oldValue, "old_value"), as(newValue, "new_value"),
-		},
-		From: Corrections, As: correction,
-		Joins: []sql.Join{record(Waiting(d), now), record(stackRows(d), original), joinDelivery(now)},
-		Where: sql.Or(sql.Op(sql.OpDistinct, oldValue, newValue), unreadable),
-	}))
-	b.ask(Tally, "count", "Count the records that changed.", sql.Select{
-		Columns: []sql.Column{as(countAll, string(Affected))},
-		From:    sql.Select{Distinct: true, Columns: columns("", position), From: Edits.Table, Where: sql.Eq(sql.Name("id"), EditID)},
-	})
-	return b.plan("%s: edit stacked records", d.Address)
-}
-
-// Uneditable returns the source fields that decide what a snapshot replaces, and so cannot be edited.
-func Uneditable(d *model.DTP) []string {
-	if !d.DeleteOverlapping {
-		return nil
-	}
-	fields := slices.Clone(selection(d))
-	if d.To.Address.Keyed() {
-		fields = append(fields, needsOf(d, ruleValues(d, d.To.Key)...).fields...)
-	}
-	return fields
 }
 
 // editLog is the view ledger.edits.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"bwc/compiler/model"
+	"bwc/compiler/parse"
 	"bwc/compiler/sql"
 )
 
@@ -127,8 +128,8 @@ func (p *pipeline) unreadableValues(key needs) []fault {
 	}
 	texts := sql.Of(src, raw)
 	used := slices.Concat(needsOf(p.dtp, allExprs(p.dtp)...).fields, p.dtp.SemanticGroup)
-	lineFault := member(texts, rawFault)
-	faults := []fault{{unreadable, sql.NotNull(lineFault), phrase(lineFault, sql.Text(": "), member(texts, rawLine)), sql.True, true}}
+	lineFault := member(texts, parse.Fault)
+	faults := []fault{{unreadable, sql.NotNull(lineFault), phrase(lineFault, sql.Text(": "), member(texts, parse.Line)), sql.True, true}}
 	for _, f := range p.dtp.From.Fields {
 		if slices.Contains(used, f.Name) {
 			text := phrase(say("%s: cannot read '", f.Name), member(texts, f.Name), say("' as %s", f.Type))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bwc/compiler/model"
+	"bwc/compiler/parse"
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
 )
@@ -17,7 +18,7 @@ const (
 	opened       = "_opened"   // the request that wrote the row
 	closed       = sql.Closed  // the request that ended it, or null
 	position     = "_position" // of the source record: see PlaceSize
-	raw          = "_raw"      // a JSON object with the text of each unreadable field, or null
+	raw          = parse.Raw
 	follows      = "_follows"  // whether a version took the place of another
 	postedBy     = "_dtp"
 	recordCount  = "_count" // the records in a fact, less those taken back

@@ -30,6 +30,8 @@ type Engine interface {
 	Ask(ctx context.Context, text string, views []sql.CreateView, sink Sink) error
 	// Local returns the DuckDB in this process, which parses and writes files.
 	Local() *dbsql.DB
+	// Fetch returns a query by which Local can read the rows of q, in their order.
+	Fetch(ctx context.Context, q sql.Query, columns []sql.TypedName) (sql.Query, error)
 
 	Close() error
 }

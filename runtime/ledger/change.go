@@ -24,6 +24,14 @@ func (c *Change) Add(r *Request) {
 	c.amended[r.ID] = r
 }
 
+// Get returns the request with that id, as the change leaves it.
+func (c *Change) Get(id ID) *Request {
+	if r := c.amended[id]; r != nil {
+		return r
+	}
+	return c.ledger.Get(id)
+}
+
 // Amend returns the request with that id, for the caller to alter.
 func (c *Change) Amend(id ID) *Request {
 	if c.amended[id] == nil {
@@ -64,19 +72,13 @@ func (c *Change) Seal(by ID, requests []*Request) {
 // SettleReplays gives a DTP's replays the status of their snapshots: a replay is replaced once
 // all the requests whose records it took are.
 func (c *Change) SettleReplays(dtp model.Address) {
-	now := func(id ID) *Request {
-		if r := c.amended[id]; r != nil {
-			return r
-		}
-		return c.ledger.Get(id)
-	}
 	for _, known := range c.ledger.Of(dtp) {
-		r := now(known.ID)
+		r := c.Get(known.ID)
 		if r.Kind != Replay || !r.Stands() {
 			continue
 		}
 		status := Replaced
-		if slices.ContainsFunc(r.Replayed, func(id ID) bool { return now(id).Status != Replaced }) {
+		if slices.ContainsFunc(r.Replayed, func(id ID) bool { return c.Get(id).Status != Replaced }) {
 			status = OK
 		}
 		if r.Status != status {

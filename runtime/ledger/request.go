@@ -76,6 +76,8 @@ type Request struct {
 	SealedBy ID `json:"sealed_by,omitempty"`
 
 	Delivery *Delivery `json:"delivery,omitempty"` // of a Stage request
+	// Outputs is the file that an export wrote and, once a delta is undone, the file that takes it back.
+	Outputs []string `json:"outputs,omitempty"`
 }
 
 // Counts gives each record of a request one outcome: Read is the sum of the others.
