@@ -1,0 +1,90 @@
+package duckdb_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
+)
+
+func open(t *testing.T) *duckdb.Engine {
+	t.Helper()
+	e, err := duckdb.Open(t.Context(), duckdb.Options{Scratch: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { e.Close() })
+	return e
+}
+
+func query(t *testing.T, q engine.Querier, query sql.Query) []engine.Row {
+	t.Helper()
+	rows, err := q.Query(t.Context(), query, sql.Bindings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
+func TestTextStaysText(t *testing.T) {
+	e := open(t)
+	for _, text := range []string{"", "'; DROP TABLE x; --", `back\slash\`, "two\r\nlines", "nul\x00byte", "$1 ? ünï"} {
+		rows := query(t, e, sql.Select{Columns: []sql.Column{{Expr: sql.Text(text), As: "a"}}})
+		if diff := cmp.Diff([]engine.Row{{{Text: text}}}, rows); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestEveryKeywordIsAFieldName(t *testing.T) {
+	e := open(t)
+	var columns []sql.Column
+	var want engine.Row
+	for _, word := range query(t, e, sql.Select{Distinct: true, Columns: []sql.Column{{Expr: sql.Name("keyword_name")}}, From: sql.Fn("duckdb_keywords")}) {
+		columns, want = append(columns, sql.Column{Expr: sql.Text(word[0].Text), As: word[0].Text}), append(want, word[0])
+	}
+	outer := sql.Select{From: sql.Select{Columns: columns}}
+	for _, c := range columns {
+		outer.Columns = append(outer.Columns, sql.Column{Expr: sql.Name(c.As)})
+	}
+	if diff := cmp.Diff([]engine.Row{want}, query(t, e, outer)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRollbackDropsWrites(t *testing.T) {
+	e, table := open(t), sql.Table{Schema: "main", Name: "t"}
+	for _, commit := range []bool{false, true} {
+		tx, err := e.Begin(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = tx.Exec(t.Context(), sql.CreateTable{Table: table, Columns: []sql.TypedName{{Name: "a", Type: types.Integer}}}, sql.Bindings{})
+		if commit {
+			err = errors.Join(err, tx.Commit(t.Context()))
+		}
+		tx.Rollback()
+		exists, hasErr := e.HasTable(t.Context(), table)
+		if err := errors.Join(err, hasErr); err != nil || exists != commit {
+			t.Errorf("commit %t: the table exists: %t, %v", commit, exists, err)
+		}
+	}
+}
+
+func TestAnotherKindOfFileIsDamaged(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "warehouse.duckdb")
+	if err := os.WriteFile(file, []byte("not a database"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := duckdb.Open(t.Context(), duckdb.Options{File: file, Scratch: t.TempDir()})
+	if _, damaged := errors.AsType[*duckdb.DamagedError](err); !damaged {
+		t.Errorf("got %v", err)
+	}
+}
