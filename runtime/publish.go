@@ -21,7 +21,7 @@ const pendingSuffix = ".pending"
 
 // localPath resolves a path of the model. It reports false for a URL.
 func (r *Reader) localPath(path string) (string, bool) {
-	if location.IsS3(path) {
+	if strings.HasPrefix(path, "s3://") {
 		return "", false
 	}
 	if filepath.IsAbs(path) {
@@ -68,8 +68,10 @@ func (w *Warehouse) publishOutputs(ctx context.Context, r *ledger.Request) error
 		}
 		var err error
 		if local, ok := w.localPath(name); ok {
-			err = os.Rename(file, local)
-		} else if err = location.Replace(ctx, name, file); err == nil {
+			if err = os.Rename(file, local); err == nil {
+				err = location.Sync(filepath.Dir(local))
+			}
+		} else if err = location.Replace(ctx, w.config.Project, name, file); err == nil {
 			err = os.Remove(file)
 		}
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"bwc/compiler/model"
 	"bwc/runtime/ledger"
+	"bwc/runtime/staging"
 )
 
 // RunOptions varies a run.
@@ -34,6 +35,7 @@ func (o Outcome) Failed() bool { return o.Request != nil && o.Request.Status == 
 type run struct {
 	*Warehouse
 	options  RunOptions
+	stager   *staging.Stager
 	step     model.Step
 	outcomes []Outcome
 	failed   map[model.Address]bool
@@ -50,7 +52,7 @@ func (w *Warehouse) Run(ctx context.Context, steps []model.Step, options RunOpti
 	if err := w.adopt(ctx); err != nil {
 		return nil, err
 	}
-	r := &run{Warehouse: w, options: options, failed: map[model.Address]bool{}}
+	r := &run{Warehouse: w, options: options, stager: w.newStager(), failed: map[model.Address]bool{}}
 	for _, r.step = range steps {
 		if cause := r.failedBefore(r.step.Object, map[model.Address]bool{}); cause != "" {
 			r.report(Outcome{SkippedFor: cause})

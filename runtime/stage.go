@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"time"
 
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
@@ -16,7 +15,10 @@ import (
 // stage brings a DataSource's new deliveries into the PSA, each as a request.
 func (r *run) stage(ctx context.Context, source *model.Dataset) error {
 	attempt := r.newRequest(source.Address, ledger.Stage)
-	err := r.stager(source.Address).Stage(ctx, source, r.Ledger, r.options.Reload, func(deliveries []staging.Staged) error {
+	r.stager.Progress = func(file string) {
+		r.working(Progress{Object: source.Address, Doing: "Read " + file + ".", StartedAt: attempt.StartedAt})
+	}
+	err := r.stager.Stage(ctx, source, r.Ledger, r.options.Reload, func(deliveries []staging.Staged) error {
 		requests, err := r.recordDeliveries(ctx, source, deliveries)
 		for _, request := range requests {
 			r.report(Outcome{Request: request})
@@ -32,12 +34,10 @@ func (r *run) stage(ctx context.Context, source *model.Dataset) error {
 	return r.record(r.fail(ctx, attempt, nil, err))
 }
 
-func (w *Warehouse) stager(object model.Address) *staging.Stager {
-	begun := time.Now()
+func (w *Warehouse) newStager() *staging.Stager {
 	return &staging.Stager{
 		Project: w.config.Project, PSA: w.dir.psa(), Scratch: w.dir.scratch(), Cache: w.dir.path("stamps.json"),
 		DB: w.engine.Local(), Log: w.config.Log,
-		Progress: func(file string) { w.working(Progress{Object: object, Doing: "Read " + file + ".", StartedAt: begun}) },
 	}
 }
 

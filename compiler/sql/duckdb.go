@@ -33,6 +33,11 @@ func duckdbLiteral(s string) string {
 	return "(" + controls.Replace(quoted) + ")"
 }
 
+// File returns the path of one file for DuckDB's readers, which take every path as a pattern.
+func File(path string) Expr {
+	return Text(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
+}
+
 func duckdbType(t types.Type) string {
 	switch t.Kind {
 	case types.StringKind:

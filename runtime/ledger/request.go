@@ -113,6 +113,8 @@ type Delivery struct {
 	Settled Settled `json:"settled,omitzero"`
 	// Cursor is the greatest value of a database's cursor field so far.
 	Cursor string `json:"cursor,omitempty"`
+	// NullCursors is how many of its records have no value there.
+	NullCursors int64 `json:"null_cursors,omitempty"`
 }
 
 // Settled is what the reader worked out about a file.

@@ -6,12 +6,13 @@ import (
 	dbsql "database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"bwc/compiler/model"
 	"bwc/compiler/sql"
+	"bwc/runtime/location"
 )
 
 // Table is rows that the local DuckDB can read.
@@ -37,11 +38,7 @@ func (t Table) Write(ctx context.Context, file string, format model.Format, name
 	if err != nil {
 		return 0, err
 	}
-	f, err := os.Open(file)
-	if err != nil {
-		return 0, err
-	}
-	return rows, errors.Join(f.Sync(), f.Close())
+	return rows, errors.Join(location.Sync(file), location.Sync(filepath.Dir(file)))
 }
 
 // named gives the columns exactly their names.

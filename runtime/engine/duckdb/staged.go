@@ -36,7 +36,7 @@ func ReadStaged(fields model.Fields, files []engine.StagedFile) sql.Query {
 func readAlike(fields model.Fields, files []engine.StagedFile) sql.Query {
 	var paths, firsts sql.List
 	for _, f := range files {
-		paths, firsts = append(paths, sql.Text(f.Path)), append(firsts, sql.Int(f.First))
+		paths, firsts = append(paths, sql.File(f.Path)), append(firsts, sql.Int(f.First))
 	}
 	first := firsts[0]
 	if len(files) > 1 {
