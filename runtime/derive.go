@@ -43,21 +43,20 @@ func (r *run) derive(ctx context.Context, d *model.DTP) (*ledger.Request, error)
 
 	request := r.newRequest(d.Address, ledger.Delta)
 	request.Follows, request.Declaration = model.Stored(d.Inputs()...), declaration
-	x := r.prepare(d, plan.Load(d))
 	if d.Full || redeclared {
 		request.Kind = ledger.Full
 	}
 	if last == nil || request.Kind == ledger.Full {
 		request.Replaces = last != nil
-		x.bind(plan.Since, 0).facts[plan.Recompute] = true
-		return r.post(ctx, d, request, x)
+		x := r.prepare(d, plan.Load(d), posted(r.Ledger.Changes(d.From.Address, 0)))
+		x.facts[plan.Recompute] = true
+		return r.post(ctx, d, request, x.bind(plan.Since, 0))
 	}
 
-	var records int64
+	x := r.prepare(d, plan.Load(d), posted(pending))
+	x.facts[plan.Incremental] = true
 	for _, change := range pending {
-		records += change.Posted
 		x.facts[plan.Changed(change.Target)] = true
 	}
-	x.facts[plan.Incremental], x.facts[plan.Small] = true, records <= smallInput
 	return r.post(ctx, d, request, x.bind(plan.Since, last.ID))
 }

@@ -72,7 +72,7 @@ func (r *run) fetch(ctx context.Context, d *model.DTP, deliveries []*ledger.Requ
 	if d.Full {
 		request.Kind, request.Saw = ledger.Full, r.inputState(d)
 	}
-	x := r.prepare(d, plan.Load(d))
+	x := r.prepare(d, plan.Load(d), posted(deliveries))
 	if err := r.bindDeliveries(ctx, x, d.From, deliveries); err != nil {
 		return r.fail(ctx, request, nil, err)
 	}
@@ -81,13 +81,11 @@ func (r *run) fetch(ctx context.Context, d *model.DTP, deliveries []*ledger.Requ
 
 // bindDeliveries makes the records of deliveries a plan's PSA.
 func (w *Warehouse) bindDeliveries(ctx context.Context, x *execution, source *model.Dataset, deliveries []*ledger.Request) (err error) {
-	var records int64
 	for _, delivery := range deliveries {
 		if delivery.Delivery.Parquet == "" {
 			return fmt.Errorf("request %d of %s (%s) has been pruned, so the load would be incomplete: "+
 				"to start from the next delivery, run bwc run %s --init-delta", delivery.ID, source.Address, delivery.Delivery.File, x.object)
 		}
-		records += delivery.Read
 	}
 	files := w.StagedFiles(deliveries)
 	for _, f := range files {
@@ -95,24 +93,35 @@ func (w *Warehouse) bindDeliveries(ctx context.Context, x *execution, source *mo
 			return w.dir.damaged(err)
 		}
 	}
-	x.facts[plan.Small] = records <= smallInput
 	x.bindings.Relations[plan.PSA], err = w.engine.Staged(ctx, source.Fields, files)
 	return err
 }
 
 // replay runs a DTP's error stack through it again.
 func (r *run) replay(ctx context.Context, d *model.DTP) (*ledger.Request, error) {
-	x := r.prepare(d, plan.Replay(d)).bind(plan.Since, 0)
+	x := r.prepare(d, plan.Replay(d), 0) // a stack is read whole in any case
+	x.bind(plan.Since, 0)
 	if start := r.lastFreshStart(d); start != nil {
 		x.bind(plan.Since, start.ID)
 	}
-	x.facts[plan.Small] = true // a stack is read whole in any case
 	return r.post(ctx, d, r.newRequest(d.Address, ledger.Replay), x)
 }
 
-// prepare returns the execution of a DTP's plan, with what every kind of request needs.
-func (r *run) prepare(d *model.DTP, p *plan.Plan) *execution {
+// posted returns how many records some requests have posted.
+func posted(requests []*ledger.Request) (records int64) {
+	for _, r := range requests {
+		records += r.Posted
+	}
+	return records
+}
+
+// prepare returns the execution of a DTP's plan for about this many records.
+func (r *run) prepare(d *model.DTP, p *plan.Plan, records int64) *execution {
 	x := newExecution(d.Address, p)
+	x.facts[plan.Small] = records <= smallInput
+	for _, input := range d.Inputs() {
+		x.facts[plan.Larger(input.Address)] = posted(r.Ledger.Changes(input.Address, 0)) > records
+	}
 	x.facts[plan.Filled] = ledger.Newest(r.Ledger.Into(d.To.Address), ledger.Any) != nil
 	x.facts[plan.Edited] = r.lastEdits[d.Address] > 0
 	x.limit = func(read int64) int64 { return errorLimit(d, r.options.MaxErrors, read) }

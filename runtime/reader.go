@@ -91,7 +91,9 @@ func (a absent) Query(context.Context, sql.Query, sql.Bindings) ([]engine.Row, e
 	return nil, a.err()
 }
 
-func (a absent) err() error { return fmt.Errorf("%w in %s: load one with bwc run", ErrNoWarehouse, a.dir) }
+func (a absent) err() error {
+	return fmt.Errorf("%w in %s: load one with bwc run", ErrNoWarehouse, a.dir)
+}
 
 // Ask streams the result of a user's SELECT. It waits for a load to end.
 func Ask(ctx context.Context, c Config, text string, sink engine.Sink) (err error) {

@@ -95,7 +95,8 @@ func (v deriver) defineRecords() {
 		v.findAffected()
 		images = append(images, v.images(1, isAmong(src, affected)), v.images(-1, isAmong(src, affected)))
 	}
-	v.adapt(records, "Take each row that has changed: as it is now, to post, and as it was, to take back.", images)
+	v.adapt(records, "Take each row that has changed: as it is now, to post, and as it was, to take back.", images).
+		when(Incremental).Otherwise = v.images(1, current(src))
 }
 
 // findAffected may use today's lookups throughout: the first probe to give a row another result

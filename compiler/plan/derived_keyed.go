@@ -80,7 +80,6 @@ func (v deriver) defineNet() {
 	v.view(group.rel(records), "Read them.", v.images(1, isAmong(src, members)))
 	group.lookUp(group.probes)
 	group.defineResults(columns(src, position)...)
-	v.steps[len(v.steps)-1].KeepIf = nil
 	group.defineFaulty()
 	v.keep(net, "Aggregate the rows of each key.", v.grouped(group)).Otherwise = v.grouped(v.pipeline)
 	v.guardFrom(first, Incremental)

@@ -20,7 +20,7 @@ func (l loader) postToKeyed() {
 	post := keyedPost{builder: l.builder, dtp: d, keys: keyed, resets: l.dtp.RecordMode != nil, mixes: l.mixesActions(), replaces: l.replaces()}
 	switch {
 	case !l.replaces():
-		post.findOld()
+		l.findOverwritten(post)
 	case d.DeleteOverlapping || !shared(d):
 		post.viewOld(sql.And(l.inSelection(sql.Row), underConstants(d, sql.Row)))
 	default:

@@ -13,7 +13,9 @@ const Horizon sql.Param = "horizon"
 // FreshStart is Since for one of the DTPs into a target that is being pruned.
 func FreshStart(d *model.DTP) sql.Param { return sql.Param("since_" + d.Address.Name()) }
 
-func byHorizon(table, request string) sql.Expr { return sql.Op(sql.OpLe, sql.Of(table, request), Horizon) }
+func byHorizon(table, request string) sql.Expr {
+	return sql.Op(sql.OpLe, sql.Of(table, request), Horizon)
+}
 
 // Compress returns the plan that merges a cube's facts. Each DTP's stay apart, so that it can still take them back.
 func Compress(cube *model.Dataset) *Plan {
@@ -103,7 +105,9 @@ func (b *builder) pruneMarks(d *model.DTP) {
 	}
 
 	const newer = "newer"
-	old := func(table string) sql.Expr { return sql.And(current(table), markedBy(d, table), byHorizon(table, opened)) }
+	old := func(table string) sql.Expr {
+		return sql.And(current(table), markedBy(d, table), byHorizon(table, opened))
+	}
 	after := sql.Op(sql.OpGt, sql.Of(newer, position), sql.Of(sql.Row, position))
 	needed := overtakes
 	if to.Sequence != "" {

@@ -82,6 +82,9 @@ const (
 // Changed is the fact that an input of a derived DTP has changed since the DTP's last request.
 func Changed(input model.Address) Fact { return Fact(input + "_changed") }
 
+// Larger is the fact that a dataset may have more rows than the request has records.
+func Larger(input model.Address) Fact { return Fact(input + "_larger") }
+
 // Guard holds if any of its facts does.
 type Guard []Fact
 

@@ -10,9 +10,6 @@ import (
 // The relations that post to a DSO or a master data object.
 const (
 	net     relation = "net"     // one effect for each key
-	owned   relation = "owned"   // the keys of the rows that the DTP gave, where several DTPs share the target
-	matched relation = "matched" // the ids of the old rows
-	old     relation = "old"     // the current rows that the request may change
 	changes relation = "changes" // the rows that differ afterwards
 )
 
@@ -37,48 +34,6 @@ type keyedPost struct {
 
 // shared reports whether other DTPs fill the same target.
 func shared(d *model.DTP) bool { return len(d.To.Writers) > 1 }
-
-func (k keyedPost) oldRows(where sql.Expr) sql.Select {
-	return sql.Select{
-		Columns: append(columns(sql.Row, append(k.dtp.To.Fields.Names(), position, opened)...), as(sql.RowID{Table: sql.Row}, rowID)),
-		From:    Rows(k.dtp.To).Table, As: sql.Row, Where: where,
-	}
-}
-
-func isAmong(table string, rows relation) sql.Expr {
-	return sql.In{X: sql.RowID{Table: table}, Query: rows.pick(rowID)}
-}
-
-// viewOld defines old as the current rows that meet a condition.
-func (k keyedPost) viewOld(where sql.Expr) {
-	k.view(old, "These are the rows that the request replaces.", k.oldRows(sql.And(current(sql.Row), where))).when(Filled)
-}
-
-// findOld defines old as the current rows of the request's keys, and of more. Finding them by their
-// keys alone, and only then reading them whole, is several times faster than one wide scan.
-func (k keyedPost) findOld(more ...sql.Query) {
-	const wanted = "wanted"
-	to := k.dtp.To
-	k.keep(matched, "Find the current rows of these keys.", sql.Select{
-		Columns: []sql.Column{as(sql.RowID{Table: sql.Row}, rowID)}, From: Rows(to).Table, As: sql.Row,
-		Joins: []sql.Join{{Kind: sql.Semi, Source: append(sql.Union{k.keys.pick(to.Key...)}, more...), As: wanted, On: match(sql.OpEq, wanted, sql.Row, to.Key)}},
-		Where: current(sql.Row),
-	}).when(Filled)
-	k.adapt(old, "Read them.", k.oldRows(isAmong(sql.Row, matched))).when(matched.fact())
-}
-
-// findOwned defines old to include every row that the DTP gave before, if one of the facts holds.
-func (k keyedPost) findOwned(facts Guard) {
-	to := k.dtp.To
-	step := k.keep(owned, "Find the rows that this DTP has given so far.", sql.Select{
-		Columns: columns("", to.Key...), From: Marks(to).Table,
-		Where: sql.And(current(""), markedBy(k.dtp, ""), sql.Not(sql.Name(deletes))),
-	})
-	if len(facts) > 0 {
-		step.when(facts...)
-	}
-	k.findOld(owned.pick(to.Key...))
-}
 
 func (k keyedPost) findChanges(released ...sql.Query) {
 	step := k.view(changes, "Compare each row with what it was, and keep only real changes.", append(sql.Union{k.merged()}, released...))

@@ -103,7 +103,12 @@ func (p *pipeline) lookUp(probes []probe) {
 		name := p.rel(relation(pr.alias))
 		purpose := fmt.Sprintf("Read only the rows of %s whose keys occur in the records.", pr.From.Address)
 		if pr.From.ValidFrom == "" {
-			p.keep(name, purpose, p.semiJoin(pr))
+			step := p.keep(name, purpose, p.semiJoin(pr))
+			if pr.From.View == nil { // with more records than rows, sifting the rows first only costs time
+				whole := p.semiJoin(pr)
+				whole.Joins = nil
+				step.when(Small, Larger(pr.From.Address)).Otherwise = whole
+			}
 		} else {
 			p.keep(name+"_periods", purpose, p.semiJoin(pr))
 			p.keep(name, "For each key and day, take the latest row that is valid.", p.validRows(pr, name+"_periods"))

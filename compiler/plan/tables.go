@@ -19,7 +19,7 @@ const (
 	closed       = sql.Closed  // the request that ended it, or null
 	position     = "_position" // of the source record: see PlaceSize
 	raw          = parse.Raw
-	follows      = "_follows"  // whether a version took the place of another
+	follows      = "_follows" // whether a version took the place of another
 	postedBy     = "_dtp"
 	recordCount  = "_count" // the records in a fact, less those taken back
 	deletes      = "_deletes"

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -29,7 +30,14 @@ type Options struct {
 }
 
 // Engine is an open DuckDB database.
-type Engine struct{ db *dbsql.DB }
+type Engine struct {
+	db   *dbsql.DB
+	file string
+}
+
+// shortLog is the size up to which the write-ahead log is left for the next process to read. It is
+// as durable as the database, and merging it rewrites far more than a small load has written.
+const shortLog = 512 << 10
 
 // BusyError says that another program has the database open.
 type BusyError struct{ Holder string }
@@ -64,7 +72,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if err := db.PingContext(ctx); err != nil {
 		return nil, errors.Join(classify(plain(err)), db.Close())
 	}
-	return &Engine{db}, nil
+	return &Engine{db, o.File}, nil
 }
 
 func attach(o Options) string {
@@ -113,4 +121,10 @@ func (*Engine) Dialect() *sql.Dialect { return sql.DuckDB }
 func (e *Engine) Local() *dbsql.DB { return e.db }
 
 // Close closes the database.
-func (e *Engine) Close() error { return plain(e.db.Close()) }
+func (e *Engine) Close() error {
+	var err error
+	if log, statErr := os.Stat(e.file + ".wal"); statErr == nil && log.Size() < shortLog {
+		_, err = e.db.Exec("PRAGMA disable_checkpoint_on_shutdown")
+	}
+	return plain(errors.Join(err, e.db.Close()))
+}

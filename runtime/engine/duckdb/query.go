@@ -39,7 +39,9 @@ func (e *Engine) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engi
 }
 
 // Fetch returns q, since the data is local already.
-func (*Engine) Fetch(_ context.Context, q sql.Query, _ []sql.TypedName) (sql.Query, error) { return q, nil }
+func (*Engine) Fetch(_ context.Context, q sql.Query, _ []sql.TypedName) (sql.Query, error) {
+	return q, nil
+}
 
 // HasTable reports whether a stored table exists.
 func (e *Engine) HasTable(ctx context.Context, t sql.Table) (bool, error) {
