@@ -37,11 +37,7 @@ func (t Table) writeExcel(ctx context.Context, file string) (count int64, err er
 	if err != nil {
 		return 0, err
 	}
-	rows, err := t.DB.QueryContext(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+t.named()+")")
-	if err != nil {
-		return 0, err
-	}
-	if err := errors.Join(engine.Scan(rows, sheet.add), sheet.Flush()); err != nil {
+	if err := errors.Join(t.scan(ctx, sheet.add), sheet.Flush()); err != nil {
 		return 0, err
 	}
 	f, err := os.Create(file)

@@ -12,8 +12,11 @@ import (
 
 	"bwc/compiler/model"
 	"bwc/compiler/sql"
+	"bwc/runtime/engine"
 	"bwc/runtime/location"
 )
+
+const keepOrder = "SET preserve_insertion_order = true"
 
 // Table is rows that the local DuckDB can read.
 type Table struct {
@@ -26,13 +29,10 @@ type Table struct {
 // the file will have settles the details: .gz and .zst compress it, and .jsonl and .ndjson put one
 // object on each line.
 func (t Table) Write(ctx context.Context, file string, format model.Format, name string) (rows int64, err error) {
-	if _, err := t.DB.ExecContext(ctx, "SET preserve_insertion_order = true"); err != nil {
-		return 0, err
-	}
 	if format == model.Excel {
 		rows, err = t.writeExcel(ctx, file)
 	} else {
-		statement := fmt.Sprintf("COPY (%s) TO %s (%s, USE_TMP_FILE false)", t.named(), sql.DuckDB.Literal(file), copyOptions(format, name))
+		statement := fmt.Sprintf("%s; COPY (%s) TO %s (%s, USE_TMP_FILE false)", keepOrder, t.named(), sql.DuckDB.Literal(file), copyOptions(format, name))
 		err = t.DB.QueryRowContext(ctx, statement).Scan(&rows)
 	}
 	if err != nil {
@@ -48,6 +48,15 @@ func (t Table) named() string {
 		names[i] = sql.DuckDB.Identifier(c.Name)
 	}
 	return fmt.Sprintf("SELECT * FROM (%s) AS t(%s)", sql.DuckDB.Print(t.Query, sql.Bindings{}), strings.Join(names, ", "))
+}
+
+// scan visits each row as text.
+func (t Table) scan(ctx context.Context, visit func(engine.Row) error) error {
+	rows, err := t.DB.QueryContext(ctx, keepOrder+"; SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+t.named()+")")
+	if err != nil {
+		return err
+	}
+	return engine.Scan(rows, visit)
 }
 
 var compressions = map[string]string{".gz": "gzip", ".zst": "zstd"}

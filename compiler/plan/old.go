@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// The relations that find the rows which a request may change. Reading a few rows that are spread
+// over a large table costs as much as their columns take on disk, so each reads as few as it can.
+const (
+	owned   relation = "owned"   // the keys of the rows that the DTP gave
+	matched relation = "matched" // the id and the key of each such row
+	old     relation = "old"     // those rows
+)
+
+// stored selects the id and some columns of the target's rows that meet a condition on sql.Row.
+func (k keyedPost) stored(names []string, where sql.Expr) sql.Select {
+	return sql.Select{
+		Columns: append([]sql.Column{as(sql.RowID{Table: sql.Row}, rowID)}, columns(sql.Row, names...)...),
+		From:    Rows(k.dtp.To).Table, As: sql.Row, Where: where,
+	}
+}
+
+func isAmong(table string, rows relation) sql.Expr {
+	return sql.In{X: sql.RowID{Table: table}, Query: rows.pick(rowID)}
+}
+
+// viewOld defines old as the current rows that meet a condition.
+func (k keyedPost) viewOld(where sql.Expr) {
+	k.view(old, "These are the rows that the request replaces.", k.stored(k.dtp.To.Fields.Names(), sql.And(current(sql.Row), where))).when(Filled)
+}
+
+// match finds the current rows of the request's keys, and of more.
+func (k keyedPost) match(more ...sql.Query) {
+	const wanted = "wanted"
+	key := k.dtp.To.Key
+	q := k.stored(key, current(sql.Row))
+	q.Joins = []sql.Join{{Kind: sql.Semi, Source: append(sql.Union{k.keys.pick(key...)}, more...), As: wanted, On: match(sql.OpEq, wanted, sql.Row, key)}}
+	k.keep(matched, "Find the current rows of these keys.", q).when(Filled)
+}
+
+// widen adds stored columns to the rows of a relation. Those whose ids are not among some get nulls.
+func (k keyedPost) widen(rows, among relation, names []string) sql.Select {
+	const more = "more"
+	return sql.Select{
+		Columns: append([]sql.Column{{Expr: sql.Star{Table: string(rows)}}}, columns(more, names...)...), From: rows.source(),
+		Joins: []sql.Join{{Kind: sql.Left, Source: k.stored(names, isAmong(sql.Row, among)), As: more, On: match(sql.OpEq, more, string(rows), []string{rowID})}},
+	}
+}
+
+// findOld defines old as the current rows of the request's keys, and of more.
+func (k keyedPost) findOld(more ...sql.Query) {
+	k.match(more...)
+	k.adapt(old, "Read them.", k.widen(matched, matched, append(k.dtp.To.DataFields().Names(), opened))).when(matched.fact())
+}
+
+// findOwned defines old to include every row that the DTP gave before, if one of the facts holds.
+func (k keyedPost) findOwned(facts Guard) {
+	to := k.dtp.To
+	step := k.keep(owned, "Find the rows that this DTP has given so far.", sql.Select{
+		Columns: columns("", to.Key...), From: Marks(to).Table,
+		Where: sql.And(current(""), markedBy(k.dtp, ""), sql.Not(sql.Name(deletes))),
+	})
+	if len(facts) > 0 {
+		step.when(facts...)
+	}
+	k.findOld(owned.pick(to.Key...))
+}
+
+// findOverwritten is findOld for a delta. A text that is overwritten matters only for telling
+// whether its row changes, and most rows show that by a number or a date already.
+func (l loader) findOverwritten(post keyedPost) {
+	const compact, alike relation = "compact", "alike"
+	to := l.dtp.To
+	var texts, telling []string
+	for _, f := range to.Fields.Pick(dataFields(l.dtp, model.Overwrite)) {
+		if f.Type.Kind == types.StringKind && f.Name != to.Sequence {
+			texts = append(texts, f.Name)
+		} else {
+			telling = append(telling, f.Name)
+		}
+	}
+	if len(texts) == 0 || len(telling) == 0 || len(aggregated(l.dtp)) > 0 {
+		post.findOld()
+		return
+	}
+
+	post.match()
+	rest := slices.DeleteFunc(to.DataFields().Names(), func(name string) bool { return slices.Contains(texts, name) })
+	l.keep(compact, "Read them, without the texts that will be overwritten.", post.widen(matched, matched, rest)).when(matched.fact())
+
+	const record = "record"
+	same := compact.pick(rowID)
+	same.Joins = []sql.Join{{Kind: sql.Semi, Source: l.evaluate(slices.Concat(to.Key, telling)), As: record, On: sql.And(
+		match(sql.OpEq, record, string(compact), to.Key), match(sql.OpSame, record, string(compact), telling))}}
+	l.keep(alike, "Find those that may stay as they are.", same).when(matched.fact())
+	l.view(old, "Only of those are the texts needed.", post.widen(compact, alike, texts)).when(matched.fact())
+}
