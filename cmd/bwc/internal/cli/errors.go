@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"bwc/cmd/bwc/internal/console"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime"
+	"bwc/runtime/engine"
+)
+
+func newErrors(a *app) *cobra.Command {
+	var limit uint16
+	cmd := &cobra.Command{
+		Use:   "errors [DTP]",
+		Short: "Show, correct and replay stacked records",
+		Long: `Errors sums up each error stack by reason and value. For one DTP it also shows the first
+records. To see them all, query the table errors.NAME.`,
+		Example: `  bwc errors
+  bwc errors dtp.orders
+  bwc query 'select * from errors.orders'`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeAddress(model.DTPKind),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.showStacks(cmd.Context(), int(limit))
+			}
+			return a.showStack(cmd.Context(), args[0], int(limit))
+		},
+	}
+	cmd.Flags().Uint16Var(&limit, "limit", 10, "show `N` causes and records, or all with 0")
+	cmd.AddCommand(newEdit(a), newDiscard(a), newReplay(a), newExportErrors(a), newImportErrors(a))
+	return cmd
+}
+
+func (a *app) showStacks(ctx context.Context, limit int) error {
+	m, err := a.load()
+	if err != nil {
+		return err
+	}
+	var stacks []stack
+	if err := runtime.Inspect(ctx, a.config(m), func(r *runtime.Reader) (err error) {
+		stacks, err = readStacks(ctx, r, addresses(m, model.DTPKind), limit)
+		return err
+	}); err != nil {
+		return err
+	}
+	return a.result(stacks, func() {
+		if len(stacks) == 0 {
+			a.Out.Printf("Every error stack is empty.\n")
+			return
+		}
+		for _, s := range stacks {
+			a.printStack(s)
+			a.Out.Printf("\n")
+		}
+		a.printAdvice(advice{"See the records", a.suggest("errors %s", stacks[0].DTP)})
+	})
+}
+
+func (a *app) showStack(ctx context.Context, argument string, limit int) error {
+	m, address, err := a.loadObject(argument, model.DTPKind)
+	if err != nil {
+		return err
+	}
+	d := m.DTPs[address]
+	result := struct {
+		stack
+		Records []json.RawMessage `json:"records"`
+	}{stack{DTP: address, Causes: []runtime.Cause{}}, []json.RawMessage{}}
+	columns := stackColumns(d, a.json)
+	var rows []engine.Row
+	if err := runtime.Inspect(ctx, a.config(m), func(r *runtime.Reader) error {
+		stacks, err := readStacks(ctx, r, []model.Address{address}, limit)
+		if len(stacks) == 0 {
+			return err
+		}
+		result.stack = stacks[0]
+		q := sql.Select{From: plan.Public(address), OrderBy: []sql.Order{{Expr: sql.Name("_id")}}, Limit: int64(limit)}
+		for _, c := range columns {
+			q.Columns = append(q.Columns, sql.Column{Expr: sql.Name(c.Name)})
+		}
+		rows, err = r.Query(ctx, q, sql.Bindings{})
+		return err
+	}); err != nil {
+		return err
+	}
+
+	table, object := console.ResultTable(columns), console.JSONObjects(columns)
+	for _, row := range rows {
+		table.Add(console.Texts(row)...)
+		result.Records = append(result.Records, object(row))
+	}
+	return a.result(result, func() { a.printStackRecords(d, result.stack, table) })
+}
+
+// stackColumns returns the columns of errors.<dtp> to show. In a table, the causes above it stand in for the messages.
+func stackColumns(d *model.DTP, withMessage bool) []engine.Column {
+	text := func(name string) engine.Column { return engine.Column{Name: name, Kind: types.StringKind} }
+	number := func(name string) engine.Column { return engine.Column{Name: name, Kind: types.IntegerKind} }
+	var columns []engine.Column
+	if d.Loading() {
+		columns = []engine.Column{text("_file"), number("_record")}
+	}
+	for _, f := range d.From.Fields {
+		columns = append(columns, engine.Column{Name: f.Name, Kind: f.Type.Kind})
+	}
+	columns = append(columns, text("_reason"))
+	if withMessage {
+		return slices.Concat([]engine.Column{number("_id")}, columns, []engine.Column{text("_message"), number("_request")})
+	}
+	return columns
+}
+
+func (a *app) printStackRecords(d *model.DTP, s stack, records console.Table) {
+	if s.Stacked == 0 {
+		a.Out.Printf("The error stack of %s is empty.\n", d.Address)
+		return
+	}
+	a.printStack(s)
+	a.Out.Printf("\n")
+	a.Out.Table(records)
+	a.Out.Printf("\n")
+	var next []advice
+	if s.Stacked > int64(len(records.Rows)) {
+		next = append(next, advice{"See them all", a.suggest("query 'select * from errors.%s'", d.Address.Name())})
+	}
+	if d.Loading() {
+		next = append(next,
+			advice{"Correct", a.suggest("errors edit %s --where SQL FIELD=VALUE", d.Address)},
+			advice{"Drop", a.suggest("errors discard %s --where SQL", d.Address)})
+	}
+	a.printAdvice(append(next, a.retryAdvice(d))...)
+}

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bwc/cmd/bwc/internal/console"
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/runtime"
+)
+
+func newEdit(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "edit DTP --where SQL FIELD=VALUE...",
+		Short: "Correct stacked records",
+		Long: `Edit gives fields of stacked records new values, written as in a file; an empty one is null.
+The old values stay in ledger.edits. The records post at the next replay.`,
+		Example:           `  bwc errors edit dtp.orders --where "material = 'M66'" material=M10`,
+		Args:              cobra.MinimumNArgs(2),
+		ValidArgsFunction: a.completeAddress(model.DTPKind),
+	}
+	condition := whereFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		where, err := condition()
+		if err != nil {
+			return err
+		}
+		var assignments []runtime.Assignment
+		for _, arg := range args[1:] {
+			field, value, ok := strings.Cut(arg, "=")
+			if !ok {
+				return usagef("%q gives no value: write FIELD=VALUE, or FIELD= for null", arg)
+			}
+			assignments = append(assignments, runtime.Assignment{Field: field, Value: value})
+		}
+		return a.correct(cmd.Context(), args[0], "Edited", func(w *runtime.Warehouse, dtp model.Address) (int64, error) {
+			return w.Edit(cmd.Context(), dtp, where, assignments)
+		})
+	}
+	return cmd
+}
+
+func newDiscard(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "discard DTP --where SQL",
+		Short: "Drop stacked records",
+		Long: `Discard takes records out of the error stack for good, and notes that in ledger.edits.
+The records that they held post at the next replay.`,
+		Example:           `  bwc errors discard dtp.orders --where "order_no = '0042'"`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeAddress(model.DTPKind),
+	}
+	condition := whereFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		where, err := condition()
+		if err != nil {
+			return err
+		}
+		return a.correct(cmd.Context(), args[0], "Discarded", func(w *runtime.Warehouse, dtp model.Address) (int64, error) {
+			return w.Discard(cmd.Context(), dtp, where)
+		})
+	}
+	return cmd
+}
+
+// whereFlag adds --where, and returns the function that gives its condition.
+func whereFlag(cmd *cobra.Command) func() (sql.Expr, error) {
+	text := cmd.Flags().String("where", "", "which records: an `SQL` condition on the table errors.NAME")
+	return func() (sql.Expr, error) {
+		if strings.TrimSpace(*text) == "" {
+			return nil, usagef("say which records with --where, such as --where \"_reason = 'unreadable'\", or --where true for all")
+		}
+		return runtime.Condition(*text), nil
+	}
+}
+
+// correct changes a DTP's stacked records, and says how many.
+func (a *app) correct(ctx context.Context, argument, verb string, change func(*runtime.Warehouse, model.Address) (int64, error)) error {
+	m, dtp, err := a.loadObject(argument, model.DTPKind)
+	if err != nil {
+		return err
+	}
+	result := recordCount{DTP: dtp}
+	var waiting []stack
+	if err := a.write(ctx, a.config(m), func(w *runtime.Warehouse) (err error) {
+		if result.Records, err = change(w, dtp); err == nil {
+			waiting, err = readStacks(ctx, w.Reader, []model.Address{dtp}, 1)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return a.result(result, func() {
+		a.Out.Printf("%s %s of %s.\n", verb, console.Count(result.Records, "record"), dtp)
+		if result.Records > 0 && len(waiting) > 0 {
+			a.printAdvice(advice{"Next", a.suggest("errors replay %s", dtp)})
+		}
+	})
+}
+
+// recordCount is how many of a DTP's stacked records a command touched.
+type recordCount struct {
+	DTP     model.Address `json:"dtp"`
+	Records int64         `json:"records"`
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"bwc/compiler/hint"
+	"bwc/compiler/model"
+)
+
+// into returns a flag's setter, which stores what parse makes of the text.
+func into[T any](value *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) (err error) {
+		*value, err = parse(text)
+		return err
+	}
+}
+
+// choiceFlag adds a flag that takes the name of a choice, and stores that choice.
+func choiceFlag[T any](cmd *cobra.Command, value *T, name, preset string, choices map[string]T) {
+	names := slices.Sorted(maps.Keys(choices))
+	*value = choices[preset]
+	usage := fmt.Sprintf("the `%s`: %s (default %s)", strings.ToUpper(name), hint.Or(names), preset)
+	cmd.Flags().Func(name, usage, into(value, func(text string) (T, error) {
+		choice, ok := choices[text]
+		if !ok {
+			return choice, fmt.Errorf("give %s", hint.Or(names))
+		}
+		return choice, nil
+	}))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func parseMemoryLimit(text string) (string, error) {
+	const least, most = 32 * humanize.MByte, humanize.PByte
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < least || size > most {
+		return "", fmt.Errorf("give a size such as 500MB or 2GB, of at least %s", humanize.Bytes(least))
+	}
+	return fmt.Sprintf("%dB", size), nil
+}
+
+func parseThreads(text string) (int, error) {
+	const most = 1024
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > most {
+		return 0, fmt.Errorf("give a number from 1 to %d", most)
+	}
+	return n, nil
+}
+
+func parseErrorLimit(text string) (*model.Limit, error) {
+	if number, ok := strings.CutSuffix(text, "%"); ok {
+		if percent, err := strconv.ParseFloat(number, 64); err == nil && 0 <= percent && percent <= 100 {
+			return &model.Limit{Percent: percent}, nil
+		}
+	} else if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
+		return &model.Limit{Count: count}, nil
+	}
+	return nil, errors.New("give a number of records, such as 500, or a share, such as 5%")
+}

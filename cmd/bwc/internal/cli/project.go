@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"bwc/compiler"
+	"bwc/compiler/model"
+	"bwc/spec"
+)
+
+// compilation is a project, and what the compiler made of it.
+type compilation struct {
+	sources     map[string][]byte
+	model       *model.Model
+	diagnostics hcl.Diagnostics
+}
+
+// load returns the project's model. If it has faults, it prints them.
+func (a *app) load() (*model.Model, error) {
+	c, err := a.compile()
+	if err != nil {
+		return nil, err
+	}
+	return c.model, a.reportFaults(c.sources, c.diagnostics)
+}
+
+// compile reads and compiles the project, and prints nothing.
+func (a *app) compile() (c compilation, err error) {
+	files, err := a.projectFiles()
+	if err != nil {
+		return c, err
+	}
+	variables := map[string]string{}
+	for _, setting := range a.variables {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return c, usagef("--var takes NAME=VALUE")
+		}
+		variables[name] = value
+	}
+	project, diagnostics := spec.Load(files)
+	m, more := compiler.Compile(project, compiler.Options{Vars: variables, LookupEnv: os.LookupEnv})
+	return compilation{project.Sources, m, append(diagnostics, more...)}, nil
+}
+
+func (a *app) projectFiles() (fs.FS, error) {
+	if info, err := os.Stat(a.project); err != nil || !info.IsDir() {
+		return nil, usagef("there is no project folder %q: name one with -C, or start one with bwc init", a.project)
+	}
+	return os.DirFS(a.project), nil
+}
+
+// reportFaults prints diagnostics, and ends the command if any is an error.
+func (a *app) reportFaults(sources map[string][]byte, diagnostics hcl.Diagnostics) error {
+	files := map[string]*hcl.File{}
+	for name, text := range sources {
+		files[name] = &hcl.File{Bytes: text}
+	}
+	var text strings.Builder
+	if err := hcl.NewDiagnosticTextWriter(&text, files, 0, false).WriteDiagnostics(diagnostics); err != nil {
+		return err
+	}
+	a.Err.Printf("%s", &text)
+	if diagnostics.HasErrors() {
+		return reported(exitUsage)
+	}
+	return nil
+}

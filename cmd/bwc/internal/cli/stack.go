@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"bwc/cmd/bwc/internal/console"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime"
+	"bwc/runtime/ledger"
+)
+
+// stack sums up a DTP's error stack.
+type stack struct {
+	DTP     model.Address `json:"dtp"`
+	Stacked int64         `json:"stacked"`
+	// Causes is the most frequent ones.
+	Causes []runtime.Cause `json:"causes"`
+}
+
+// readStacks returns the stacks of those DTPs that have records waiting.
+func readStacks(ctx context.Context, r *runtime.Reader, dtps []model.Address, causes int) ([]stack, error) {
+	stacks := []stack{}
+	for _, dtp := range dtps {
+		if !slices.ContainsFunc(r.Ledger.Of(dtp), func(request *ledger.Request) bool { return request.Stacked > 0 }) {
+			continue
+		}
+		count := sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{}), As: "records"}}, From: plan.Public(dtp)}
+		rows, err := r.Query(ctx, count, sql.Bindings{})
+		if err != nil {
+			return nil, err
+		}
+		s := stack{DTP: dtp, Stacked: rows[0][0].Int()}
+		if s.Stacked == 0 {
+			continue
+		}
+		if s.Causes, err = r.Causes(ctx, dtp, 0, causes); err != nil {
+			return nil, err
+		}
+		stacks = append(stacks, s)
+	}
+	return stacks, nil
+}
+
+func (a *app) printStack(s stack) {
+	a.Out.Stylef(console.Warning, "%s has %s in its error stack:", s.DTP, console.Count(s.Stacked, "record"))
+	a.Out.Printf("\n")
+	t, others := console.Table{Columns: []console.Column{{Right: true}, {}, {}}, Indent: "  "}, s.Stacked
+	for _, cause := range s.Causes {
+		t.Add(console.Number(cause.Records), cause.Reason, cause.Message)
+		others -= cause.Records
+	}
+	if others > 0 {
+		t.Add(console.Number(others), "other causes", "")
+	}
+	a.Out.Table(t)
+}
+
+// advice is a command that gets the user on.
+type advice struct{ purpose, command string }
+
+func (a *app) printAdvice(list ...advice) {
+	t := console.Table{Columns: []console.Column{{}, {Style: func(string) console.Style { return console.Strong }}}}
+	for _, each := range list {
+		t.Add(each.purpose+":", each.command)
+	}
+	a.Out.Table(t)
+}
+
+func (a *app) retryAdvice(d *model.DTP) advice {
+	if d.Loading() {
+		return advice{"Once mended", a.suggest("errors replay %s", d.Address)}
+	}
+	return advice{"Once mended", a.suggest("run +%s", d.Address)}
+}

@@ -1,0 +1,154 @@
+package console
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"strings"
+
+	"bwc/compiler/types"
+	"bwc/runtime/engine"
+)
+
+// Rows prints the result of a query as it arrives. End finishes a result that is complete.
+type Rows interface {
+	engine.Sink
+	End() error
+}
+
+func numeric(c engine.Column) bool { return types.Type{Kind: c.Kind}.Numeric() }
+
+// TableRows prints aligned columns.
+func (s *Stream) TableRows() Rows { return &tableRows{stream: s} }
+
+// pageRows is how many rows are aligned together, which bounds the memory that a table takes.
+const pageRows = 1000
+
+type tableRows struct {
+	stream *Stream
+	page   Table
+	total  int
+}
+
+func (t *tableRows) Header(columns []engine.Column) error {
+	t.page = ResultTable(columns)
+	return nil
+}
+
+// ResultTable returns an empty table for rows with these columns.
+func ResultTable(columns []engine.Column) (t Table) {
+	for _, c := range columns {
+		t.Columns = append(t.Columns, Column{Name: c.Name, Right: numeric(c)})
+	}
+	return t
+}
+
+func (t *tableRows) Row(row engine.Row) error {
+	if len(t.page.Rows) == pageRows {
+		t.stream.Table(t.page)
+		t.page.Rows = t.page.Rows[:0]
+		if _, err := t.stream.Write([]byte("\n")); err != nil {
+			return err
+		}
+	}
+	t.page.Add(Texts(row)...)
+	t.total++
+	return nil
+}
+
+func (t *tableRows) End() error {
+	t.stream.Table(t.page)
+	t.stream.Stylef(Faint, "(%s)\n", Count(t.total, "row"))
+	return nil
+}
+
+// Texts returns the text of each cell, which is empty for a null.
+func Texts(row engine.Row) []string {
+	texts := make([]string, len(row))
+	for i, cell := range row {
+		texts[i] = cell.Text
+	}
+	return texts
+}
+
+// CSVRows prints CSV with a header.
+func (s *Stream) CSVRows() Rows { return &csvRows{stream: s, writer: csv.NewWriter(s)} }
+
+type csvRows struct {
+	stream *Stream
+	writer *csv.Writer
+	record []string
+}
+
+func (c *csvRows) Header(columns []engine.Column) error {
+	c.record = make([]string, len(columns))
+	for i, column := range columns {
+		c.record[i] = c.stream.Exact(column.Name)
+	}
+	return c.writer.Write(c.record)
+}
+
+func (c *csvRows) Row(row engine.Row) error {
+	for i, cell := range row {
+		c.record[i] = c.stream.Exact(cell.Text)
+	}
+	return c.writer.Write(c.record)
+}
+
+func (c *csvRows) End() error {
+	c.writer.Flush()
+	return c.writer.Error()
+}
+
+// JSONRows prints an array with an object on each line.
+func (s *Stream) JSONRows() Rows { return &jsonRows{writer: bufio.NewWriter(s), separator: "\n  "} }
+
+type jsonRows struct {
+	writer    *bufio.Writer
+	encode    func(engine.Row) json.RawMessage
+	separator string
+}
+
+func (j *jsonRows) Header(columns []engine.Column) error {
+	j.encode = JSONObjects(columns)
+	return j.writer.WriteByte('[')
+}
+
+func (j *jsonRows) Row(row engine.Row) error {
+	_, err := j.writer.WriteString(j.separator + escapeJSON(string(j.encode(row))))
+	j.separator = ",\n  "
+	return err
+}
+
+func (j *jsonRows) End() error {
+	_, _ = j.writer.WriteString("\n]\n") // Flush reports it
+	return j.writer.Flush()
+}
+
+// JSONObjects returns a function that turns rows into objects. Numbers keep every digit; one that
+// JSON has no word for, such as an infinity, becomes a string.
+func JSONObjects(columns []engine.Column) func(engine.Row) json.RawMessage {
+	keys := make([]string, len(columns))
+	for i, c := range columns {
+		keys[i] = jsonString(c.Name) + ": "
+	}
+	return func(row engine.Row) json.RawMessage {
+		members := make([]string, len(row))
+		for i, cell := range row {
+			switch c := columns[i]; {
+			case cell.Null:
+				members[i] = keys[i] + "null"
+			case (numeric(c) || c.Kind == types.BooleanKind) && json.Valid([]byte(cell.Text)):
+				members[i] = keys[i] + cell.Text
+			default:
+				members[i] = keys[i] + jsonString(cell.Text)
+			}
+		}
+		return json.RawMessage("{" + strings.Join(members, ", ") + "}")
+	}
+}
+
+func jsonString(text string) string {
+	quoted, _ := json.Marshal(text) // every string can be marshalled
+	return string(quoted)
+}
