@@ -1,0 +1,88 @@
+package runtime
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/ledger"
+)
+
+// Origin is a record of a delivery, and what people did to it on its way.
+type Origin struct {
+	// Delivery is the request that brought the file into the PSA.
+	Delivery *ledger.Request `json:"delivery"`
+	Record   int64           `json:"record"`
+	Edits    []Edit          `json:"edits,omitempty"`
+
+	dtp    model.Address
+	seenAt time.Time
+}
+
+// Edit is the correction of one field of a stacked record.
+type Edit struct {
+	At     time.Time `json:"edited_at"`
+	OSUser string    `json:"os_user"`
+	Field  string    `json:"field"`
+	Old    *string   `json:"old_value"`
+	New    *string   `json:"new_value"`
+	// OfEarlierFile says that the file has since been undone and loaded with other content. The edit
+	// then applies only if this record stayed the same.
+	OfEarlierFile bool `json:"of_earlier_file,omitempty"`
+}
+
+// stillOpen is when a record is seen that has not posted, so that every edit counts.
+var stillOpen time.Time
+
+// origins finds records by their position, and then the edits of all of them at once.
+type origins struct {
+	deliveries map[ledger.ID]*ledger.Request // by place
+	found      map[int64][]*Origin           // by position
+}
+
+func newOrigins(l *ledger.Ledger) *origins {
+	o := &origins{deliveries: map[ledger.ID]*ledger.Request{}, found: map[int64][]*Origin{}}
+	for _, r := range l.All() {
+		if r.Delivery != nil && r.Stands() {
+			o.deliveries[r.Delivery.Place] = r
+		}
+	}
+	return o
+}
+
+// at returns the record at a position as a DTP saw it at some time, or nil.
+func (o *origins) at(dtp model.Address, position int64, seenAt time.Time) *Origin {
+	delivery := o.deliveries[ledger.ID(position/plan.PlaceSize)]
+	if delivery == nil {
+		return nil
+	}
+	origin := &Origin{Delivery: delivery, Record: position % plan.PlaceSize, dtp: dtp, seenAt: seenAt}
+	o.found[position] = append(o.found[position], origin)
+	return origin
+}
+
+func (o *origins) addEdits(ctx context.Context, r *Reader) error {
+	if len(o.found) == 0 || len(r.lastEdits) == 0 {
+		return nil
+	}
+	rows, err := r.Query(ctx, plan.EditsAt(slices.Sorted(maps.Keys(o.found))), sql.Bindings{})
+	for _, row := range rows {
+		dtp, position, edited := model.Address(row[0].Text), row[1].Int(), r.Ledger.Get(ledger.ID(row[2].Int()))
+		edit := Edit{OSUser: row[4].Text, Field: row[5].Text, Old: textOf(row[6]), New: textOf(row[7])}
+		if edit.At, err = time.Parse(time.DateTime, row[3].Text); err != nil {
+			return err
+		}
+		for _, origin := range o.found[position] {
+			// A record that has been discarded is no origin, so the discard was of another in its place.
+			if origin.dtp == dtp && edit.Field != plan.WholeRecord && (origin.seenAt.IsZero() || !edit.At.After(origin.seenAt)) {
+				edit.OfEarlierFile = edited.Delivery.Hash != origin.Delivery.Delivery.Hash
+				origin.Edits = append(origin.Edits, edit)
+			}
+		}
+	}
+	return err
+}
