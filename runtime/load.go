@@ -13,7 +13,7 @@ import (
 )
 
 // smallInput is the most records for which keeping each step's rows beats computing them again.
-const smallInput = 200_000
+const smallInput = 10_000
 
 // load runs a loading DTP's pending requests.
 func (r *run) load(ctx context.Context, d *model.DTP) error {

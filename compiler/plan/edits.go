@@ -71,7 +71,10 @@ func patched(d *model.DTP, records, patches sql.Source, more ...string) sql.Sele
 	var stillRaw []sql.Expr
 	for _, f := range d.From.Fields {
 		text := member(changes, f.Name)
-		value := sql.As(sql.Fn("nullif", text, sql.Text("")), f.Type)
+		var value sql.Expr = sql.Fn("nullif", text, sql.Text(""))
+		if f.Type.Kind != types.StringKind {
+			value = sql.As(value, f.Type)
+		}
 		q.Columns = append(q.Columns, as(sql.If(sql.IsNull(text), sql.Of(src, f.Name), value), f.Name))
 		stillRaw = append(stillRaw, sql.Text(f.Name), sql.If(sql.IsNull(text), member(sql.Of(src, raw), f.Name), nil))
 	}

@@ -88,8 +88,11 @@ func (p *pipeline) isUnreadable(fields ...string) sql.Expr {
 			present = append(present, member(texts, name))
 		}
 	}
-	if len(present) == 0 {
+	switch {
+	case len(present) == 0:
 		return sql.False
+	case !slices.ContainsFunc(p.dtp.From.Fields, func(f *model.Field) bool { return !slices.Contains(fields, f.Name) }):
+		return sql.NotNull(texts)
 	}
 	return sql.NotNull(sql.Coalesce(present...))
 }
@@ -126,17 +129,30 @@ func (p *pipeline) unreadableValues(key needs) []fault {
 	if !p.dtp.Loading() {
 		return nil
 	}
-	texts := sql.Of(src, raw)
 	used := slices.Concat(needsOf(p.dtp, allExprs(p.dtp)...).fields, p.dtp.SemanticGroup)
-	lineFault := member(texts, parse.Fault)
-	faults := []fault{{unreadable, sql.NotNull(lineFault), phrase(lineFault, sql.Text(": "), member(texts, parse.Line)), sql.True, true}}
+	all := p.unreadableAmong(used)
+	if p.deleting() == sql.False {
+		return []fault{all}
+	}
+	ofKey := p.unreadableAmong(key.fields)
+	ofKey.when, ofKey.ofKey = sql.And(ofKey.when, p.deleting()), true
+	return []fault{all, ofKey}
+}
+
+func (p *pipeline) unreadableAmong(fields []string) fault {
+	texts := sql.Of(src, raw)
+	parts := []sql.Expr{sql.Text("; ")}
 	for _, f := range p.dtp.From.Fields {
-		if slices.Contains(used, f.Name) {
-			text := phrase(say("%s: cannot read '", f.Name), member(texts, f.Name), say("' as %s", f.Type))
-			faults = append(faults, fault{unreadable, p.isUnreadable(f.Name), text, sql.IsNull(lineFault), slices.Contains(key.fields, f.Name)})
+		if slices.Contains(fields, f.Name) { // the text of a readable field is null, and so is its message
+			parts = append(parts, phrase(say("%s: cannot read '", f.Name), member(texts, f.Name), say("' as %s", f.Type)))
 		}
 	}
-	return faults
+	message := phrase(member(texts, parse.Fault), sql.Text(": "), member(texts, parse.Line))
+	when := sql.NotNull(member(texts, parse.Fault))
+	if len(parts) > 1 {
+		message, when = sql.Coalesce(message, sql.Fn("concat_ws", parts...)), p.isUnreadable(fields...)
+	}
+	return fault{unreadable, when, message, sql.True, false}
 }
 
 func (p *pipeline) unknownValues() []fault {

@@ -76,7 +76,12 @@ func duckdbWrite(p *printer, s Statement) string {
 	case CreateSchema:
 		return "CREATE SCHEMA IF NOT EXISTS " + p.Identifier(string(s))
 	case CreateTable:
-		return "CREATE TABLE " + p.table(s.Table) + " " + wrap("(", each(s.Columns, p.typedName), ")")
+		return "CREATE TABLE " + p.table(s.Table) + " " + wrap("(", each(s.Columns, func(c TypedName) string {
+			if c.Name == Closed { // it is rewritten often, so trying other encodings each time would not pay
+				return p.typedName(c) + " USING COMPRESSION rle"
+			}
+			return p.typedName(c)
+		}), ")")
 	case CreateView:
 		return p.createView(s)
 	}

@@ -40,7 +40,7 @@ var duckdbFunctions = map[string]string{
 
 	// text_object builds a JSON object from names and texts, without the null ones; member reads one.
 	"text_object": "CAST(json_merge_patch('{}', json_object($*)) AS VARCHAR)",
-	"member":      "json_extract_string($1, $2)",
+	"member":      "($1 ->> $2)",
 
 	// latest gives the value, even a null, that goes with the greatest second argument.
 	"latest": "arg_max_null($1, $2)",

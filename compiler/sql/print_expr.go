@@ -160,7 +160,8 @@ func (p *printer) call(c Call) string {
 		case !found:
 			return b.String()
 		case after[0] == '*':
-			b.WriteString(wrap("", each(c.Args, p.expr), ""))
+			list := wrap("(", each(c.Args, p.expr), ")")
+			b.WriteString(list[1 : len(list)-1])
 		case after[0] >= '1' && after[0] <= '9':
 			b.WriteString(p.operand(c.Args[after[0]-'1'], bindsAtom))
 		default:
