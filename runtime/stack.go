@@ -22,6 +22,18 @@ type Cause struct {
 	Records int64  `json:"records"`
 }
 
+// StackOf returns the query for the records that wait in a DTP's stack, with _position, _reason,
+// _message and _request. It is quicker than errors.<dtp> for a DTP that has had no edits.
+func (r *Reader) StackOf(dtp model.Address) sql.Query {
+	d := r.config.Model.DTPs[dtp]
+	if r.lastEdits[dtp] == 0 {
+		return plan.Unedited(d)
+	}
+	return sql.Select{
+		Columns: []sql.Column{{Expr: sql.Star{}}, {Expr: sql.Name("_id"), As: "_position"}}, From: plan.Public(dtp),
+	}
+}
+
 // Causes sums up a DTP's error stack, or only what one request stacked, unless that is 0. The most
 // frequent causes come first, and held records last.
 func (r *Reader) Causes(ctx context.Context, dtp model.Address, request ledger.ID, limit int) ([]Cause, error) {
@@ -31,8 +43,8 @@ func (r *Reader) Causes(ctx context.Context, dtp model.Address, request ledger.I
 	reason, message, count := sql.Name("_reason"), sql.Name("_message"), sql.Fn("count", sql.Star{})
 	q := sql.Select{
 		Columns: []sql.Column{{Expr: reason}, {Expr: message}, {Expr: count, As: "records"}},
-		From:    plan.Public(dtp), GroupBy: []sql.Expr{reason, message}, Limit: int64(limit),
-		OrderBy: []sql.Order{{Expr: sql.Eq(reason, sql.Text(plan.Held))}, {Expr: count, Descending: true}, {Expr: sql.Fn("min", sql.Name("_id"))}},
+		From:    r.StackOf(dtp), GroupBy: []sql.Expr{reason, message}, Limit: int64(limit),
+		OrderBy: []sql.Order{{Expr: sql.Eq(reason, sql.Text(plan.Held))}, {Expr: count, Descending: true}, {Expr: sql.Fn("min", sql.Name("_position"))}},
 	}
 	if request != 0 {
 		q.Where = sql.Eq(sql.Name("_request"), sql.Int(request))

@@ -65,12 +65,13 @@ func (r *Reader) Status(ctx context.Context) ([]ObjectStatus, error) {
 // countQuery gives an object's index, its rows or stacked records, and the oldest request among those.
 func (r *Reader) countQuery(index int, address model.Address) sql.Query {
 	var oldest sql.Expr = sql.Null{Type: types.Integer}
+	var from sql.Source = plan.Public(address)
 	if address.Kind() == model.DTPKind {
-		oldest = sql.Fn("min", sql.Name("_request"))
+		oldest, from = sql.Fn("min", sql.Name("_request")), r.StackOf(address)
 	}
 	return sql.Select{
 		Columns: []sql.Column{{Expr: sql.Int(index), As: "object"}, {Expr: sql.Fn("count", sql.Star{}), As: "records"}, {Expr: oldest, As: "oldest"}},
-		From:    plan.Public(address),
+		From:    from,
 	}
 }
 

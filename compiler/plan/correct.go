@@ -72,7 +72,7 @@ func readCorrections(d *model.DTP) sql.Query {
 			as(sql.NotNull(sql.Fn("member", sql.Of(now, raw), field)), "was_unreadable"),
 		},
 		From: Corrections, As: correction,
-		Joins: []sql.Join{record(Waiting(d), now), record(stackRows(d), original), joinDelivery(now)},
+		Joins: []sql.Join{record(Waiting(d), now), record(Unedited(d), original), joinDelivery(now)},
 	}
 	unreadable := sql.If(sql.IsNull(sql.Name("new_value")), sql.Name("wanted_type"), nil)
 	return sql.Select{

@@ -84,15 +84,16 @@ func patched(d *model.DTP, records, patches sql.Source, more ...string) sql.Sele
 	return q
 }
 
-func stackRows(d *model.DTP) sql.Select { return sql.Select{From: Stack(d).Table, Where: current("")} }
+// Unedited gives the records in a DTP's error stack as they were delivered.
+func Unedited(d *model.DTP) sql.Select { return sql.Select{From: Stack(d).Table, Where: current("")} }
 
 // Waiting gives the records in a DTP's error stack as they have been edited, with the stack's other columns.
 func Waiting(d *model.DTP) sql.Query {
 	if !d.Loading() {
-		return stackRows(d)
+		return Unedited(d)
 	}
 	more := append([]string{position, firstStacked, reason, message}, holdColumns(d)...)
-	return patched(d, stackRows(d), patches(d, stackRows(d)), more...)
+	return patched(d, Unedited(d), patches(d, Unedited(d)), more...)
 }
 
 // editLog is the view ledger.edits.

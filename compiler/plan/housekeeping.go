@@ -78,7 +78,7 @@ func (b *builder) forgetReports(where sql.Expr) {
 }
 
 func (b *builder) dropDiscarded(d *model.DTP) {
-	discarded := sql.Select{Columns: columns("", position), From: patches(d, stackRows(d)), Where: sql.NotNull(member(sql.Name(patch), WholeRecord))}
+	discarded := sql.Select{Columns: columns("", position), From: patches(d, Unedited(d)), Where: sql.NotNull(member(sql.Name(patch), WholeRecord))}
 	b.add("discarded_"+d.Address.Name(), "Drop the stacked records that have been discarded.", sql.Delete{From: Stack(d).Table, Where: sql.And(
 		current(sql.Row), byHorizon(sql.Row, opened), sql.In{X: sql.Of(sql.Row, position), Query: discarded})}).adds(Affected)
 }

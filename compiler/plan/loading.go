@@ -41,7 +41,7 @@ func Load(d *model.DTP) *Plan {
 // Replay returns the plan that runs a loading DTP's error stack through it again.
 func Replay(d *model.DTP) *Plan {
 	l := loader{pipeline: newPipeline(&builder{}, d, "", position), replay: true}
-	stack := stackRows(d)
+	stack := Unedited(d)
 	stack.Columns = columns("", append(d.From.Fields.Names(), raw, position, firstStacked)...)
 	l.load(stack)
 	return l.plan("%s: replay the error stack into %s", d.Address, d.To.Address)

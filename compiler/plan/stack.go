@@ -56,7 +56,7 @@ func (l loader) findBlockers() {
 	from := sql.Union{faulty.pick(wanted...)}
 	if !l.replay {
 		l.view(waiting, "Records in the stack hold later ones, unless they have been discarded.", Waiting(d)).
-			when(Edited).Otherwise = stackRows(d)
+			when(Edited).Otherwise = Unedited(d)
 		from = append(from, waiting.pick(wanted...))
 	}
 	first, purpose := sql.Name(position), "For each key, find the first record that is or will be stacked."
@@ -107,6 +107,6 @@ func (l loader) writeStack() {
 
 	const stack = "stack"
 	rows.Columns = append(rows.Columns, columns(string(input), firstStacked)...)
-	rows.Joins = append(rows.Joins, sql.Join{Kind: sql.Anti, Source: stackRows(d), As: stack, On: sql.Eq(sql.Of(stack, position), input.col(position))})
+	rows.Joins = append(rows.Joins, sql.Join{Kind: sql.Anti, Source: Unedited(d), As: stack, On: sql.Eq(sql.Of(stack, position), input.col(position))})
 	l.open(stack, "Put back those that fail for another cause.", Stack(d), rows).when("unstack").when(stacked.fact())
 }
