@@ -95,7 +95,7 @@ func (a *app) showStack(ctx context.Context, argument string, limit int) error {
 
 	table, object := console.ResultTable(columns), console.JSONObjects(columns)
 	for _, row := range rows {
-		table.Add(console.Texts(row)...)
+		table.Add(console.Texts(columns, row)...)
 		result.Records = append(result.Records, object(row))
 	}
 	return a.result(result, func() { a.printStackRecords(d, result.stack, table) })

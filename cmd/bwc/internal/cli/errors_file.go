@@ -52,12 +52,13 @@ func newImportErrors(a *app) *cobra.Command {
 		Use:   "import DTP FILE",
 		Short: "Take corrections from a spreadsheet",
 		Long: `Import reads a file that errors export wrote, and records each changed value as an edit,
-all or none. Rows are matched by _id. The records post at the next replay.`,
+all or none. Rows are matched by _id, and a mark in the column _discard drops that record.
+The records post at the next replay.`,
 		Example:           `  bwc errors import dtp.orders orders.xlsx`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeAddress(model.DTPKind),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.correct(cmd.Context(), args[0], "Edited", func(w *runtime.Warehouse, dtp model.Address) (int64, error) {
+			return a.correct(cmd.Context(), args[0], "Corrected", func(w *runtime.Warehouse, dtp model.Address) (int64, error) {
 				return w.ImportErrors(cmd.Context(), dtp, args[1])
 			})
 		},

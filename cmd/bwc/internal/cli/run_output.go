@@ -122,20 +122,18 @@ func printSample(out *console.Stream, sample []runtime.SampledError) {
 }
 
 func (a *app) printRunSummary(m *model.Model, result runResult, took time.Duration) {
-	var done, failed, skipped int
+	var done, failed int
 	for _, o := range result.Outcomes {
 		switch {
 		case o.Failed():
 			failed++
 		case o.Request != nil:
 			done++
-		case o.SkippedFor != "":
-			skipped++
 		}
 	}
 	switch {
 	case failed > 0:
-		a.Out.Printf("\n%s done, %d failed and %s skipped, in %s.\n", console.Count(done, "request"), failed, console.Count(skipped, "step"), console.Elapsed(took))
+		a.Out.Printf("\n%s done and %s failed in %s.\n", console.Count(done, "request"), console.Number(failed), console.Elapsed(took))
 	case done > 0:
 		a.Out.Printf("\n%s done in %s.\n", console.Count(done, "request"), console.Elapsed(took))
 	case len(result.Stacks) > 0 && slices.ContainsFunc(result.Outcomes, func(o runOutcome) bool { return o.Action == model.Replay }):

@@ -25,13 +25,14 @@ func (s *Stream) TableRows() Rows { return &tableRows{stream: s} }
 const pageRows = 1000
 
 type tableRows struct {
-	stream *Stream
-	page   Table
-	total  int
+	stream  *Stream
+	columns []engine.Column
+	page    Table
+	total   int
 }
 
 func (t *tableRows) Header(columns []engine.Column) error {
-	t.page = ResultTable(columns)
+	t.columns, t.page = columns, ResultTable(columns)
 	return nil
 }
 
@@ -51,7 +52,7 @@ func (t *tableRows) Row(row engine.Row) error {
 			return err
 		}
 	}
-	t.page.Add(Texts(row)...)
+	t.page.Add(Texts(t.columns, row)...)
 	t.total++
 	return nil
 }
@@ -63,25 +64,34 @@ func (t *tableRows) End() error {
 }
 
 // Texts returns the text of each cell, which is empty for a null.
-func Texts(row engine.Row) []string {
+func Texts(columns []engine.Column, row engine.Row) []string {
 	texts := make([]string, len(row))
 	for i, cell := range row {
-		texts[i] = cell.Text
+		texts[i] = cellText(columns[i], cell)
 	}
 	return texts
+}
+
+// cellText puts back the zero that DuckDB leaves out where a decimal's type has no whole digits, as in .50.
+func cellText(c engine.Column, cell engine.Cell) string {
+	if c.Kind == types.DecimalKind && strings.HasPrefix(strings.TrimPrefix(cell.Text, "-"), ".") {
+		return strings.Replace(cell.Text, ".", "0.", 1)
+	}
+	return cell.Text
 }
 
 // CSVRows prints CSV with a header.
 func (s *Stream) CSVRows() Rows { return &csvRows{stream: s, writer: csv.NewWriter(s)} }
 
 type csvRows struct {
-	stream *Stream
-	writer *csv.Writer
-	record []string
+	stream  *Stream
+	writer  *csv.Writer
+	columns []engine.Column
+	record  []string
 }
 
 func (c *csvRows) Header(columns []engine.Column) error {
-	c.record = make([]string, len(columns))
+	c.columns, c.record = columns, make([]string, len(columns))
 	for i, column := range columns {
 		c.record[i] = c.stream.Exact(column.Name)
 	}
@@ -90,7 +100,7 @@ func (c *csvRows) Header(columns []engine.Column) error {
 
 func (c *csvRows) Row(row engine.Row) error {
 	for i, cell := range row {
-		c.record[i] = c.stream.Exact(cell.Text)
+		c.record[i] = c.stream.Exact(cellText(c.columns[i], cell))
 	}
 	return c.writer.Write(c.record)
 }
@@ -135,13 +145,13 @@ func JSONObjects(columns []engine.Column) func(engine.Row) json.RawMessage {
 	return func(row engine.Row) json.RawMessage {
 		members := make([]string, len(row))
 		for i, cell := range row {
-			switch c := columns[i]; {
+			switch c, text := columns[i], cellText(columns[i], cell); {
 			case cell.Null:
 				members[i] = keys[i] + "null"
-			case (numeric(c) || c.Kind == types.BooleanKind) && json.Valid([]byte(cell.Text)):
-				members[i] = keys[i] + cell.Text
+			case (numeric(c) || c.Kind == types.BooleanKind) && json.Valid([]byte(text)):
+				members[i] = keys[i] + text
 			default:
-				members[i] = keys[i] + jsonString(cell.Text)
+				members[i] = keys[i] + jsonString(text)
 			}
 		}
 		return json.RawMessage("{" + strings.Join(members, ", ") + "}")
