@@ -52,7 +52,7 @@ func newImportErrors(a *app) *cobra.Command {
 		Use:   "import DTP FILE",
 		Short: "Take corrections from a spreadsheet",
 		Long: `Import reads a file that errors export wrote, and records each changed value as an edit,
-all or none. Rows are matched by _id, and a mark in the column _discard drops that record.
+all or none. Rows are matched by _id, and an x in the column _discard drops that record.
 The records post at the next replay.`,
 		Example:           `  bwc errors import dtp.orders orders.xlsx`,
 		Args:              cobra.ExactArgs(2),

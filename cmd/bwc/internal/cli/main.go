@@ -35,16 +35,18 @@ func usagef(format string, args ...any) error {
 }
 
 // Main runs the command that the process's arguments name, and returns its exit code.
-func Main() (code int) {
+func Main() int {
 	a := &app{Console: console.New(os.Stdout, os.Stderr)}
+	return a.execute(untilInterrupted(), newRoot(a))
+}
+
+func (a *app) execute(ctx context.Context, root *cobra.Command) (code int) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			code = a.crashed(cause)
 		}
 	}()
-
-	ctx := a.untilInterrupted()
-	cmd, err := newRoot(a).ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if unwritten := a.Close(); err == nil {
 		err = unwritten
 	}
@@ -54,12 +56,12 @@ func Main() (code int) {
 const (
 	interruptedMessage = "interrupted: what had finished stands, and the rest changed nothing"
 	// rollbackTime is how long an interrupted command has to leave by itself.
-	rollbackTime = 5 * time.Second
+	rollbackTime = 3 * time.Second
 )
 
 // untilInterrupted returns a context that Ctrl-C or SIGTERM cancels. Work that does not heed it is
 // cut off, which is as safe as any crash.
-func (a *app) untilInterrupted() context.Context {
+func untilInterrupted() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -70,6 +72,7 @@ func (a *app) untilInterrupted() context.Context {
 		case <-signals:
 		case <-time.After(rollbackTime):
 		}
+		fmt.Fprintln(os.Stderr, "\nError:", interruptedMessage) // the console may be stuck in a write
 		os.Exit(exitFailed)
 	}()
 	return ctx
