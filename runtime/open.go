@@ -21,6 +21,8 @@ type Warehouse struct {
 	*Reader
 	*session
 	relay *relay
+	// volatile is set in a Scratch, which keeps nothing for later processes.
+	volatile bool
 
 	// meant is what the model means, and modelHash identifies that.
 	meant     change.Declarations

@@ -37,7 +37,7 @@ func (r *run) stage(ctx context.Context, source *model.Dataset) error {
 func (w *Warehouse) newStager() *staging.Stager {
 	return &staging.Stager{
 		Project: w.config.Project, PSA: w.dir.psa(), Scratch: w.dir.scratch(), Cache: w.dir.path("stamps.json"),
-		DB: w.engine.Local(), Log: w.config.Log,
+		DB: w.engine.Local(), Log: w.config.Log, Volatile: w.volatile,
 	}
 }
 

@@ -32,6 +32,8 @@ type Stager struct {
 	Log     zerolog.Logger
 	// Progress, unless nil, is told each file as its reading begins.
 	Progress func(file string)
+	// Volatile says that the PSA need not survive a crash.
+	Volatile bool
 
 	stamps *stamps
 }
@@ -95,7 +97,7 @@ func (r *run) write(name string, reader func(read.Job) (read.Result, error)) (*S
 		err = errors.New("the snapshot has no records, and would delete all that the last one posted; if that is meant, set allow_empty = true")
 	}
 	if err == nil {
-		err = location.Sync(r.pathOf(staged.Delivery))
+		err = r.sync(r.pathOf(staged.Delivery))
 	}
 	if err != nil {
 		r.discard(staged)
@@ -103,6 +105,13 @@ func (r *run) write(name string, reader func(read.Job) (read.Result, error)) (*S
 	}
 	staged.Records, staged.SQL, staged.Delivery.Settled, staged.FinishedAt = result.Records, result.SQL, result.Settled, time.Now()
 	return staged, nil
+}
+
+func (r *run) sync(path string) error {
+	if r.Volatile {
+		return nil
+	}
+	return location.Sync(path)
 }
 
 func (r *run) pathOf(d ledger.Delivery) string { return filepath.Join(r.PSA, d.Parquet) }
@@ -117,7 +126,7 @@ func (r *run) commit(batch []Staged) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	if err := location.Sync(r.PSA); err != nil {
+	if err := r.sync(r.PSA); err != nil {
 		return err
 	}
 	return r.record(batch)

@@ -1,0 +1,110 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
+	"bwc/runtime/ledger"
+)
+
+// Scratch is a warehouse in memory, for trying a model out. It loads by the same code as any other, but
+// only from the files that it is given, it exports nothing, and it can go back to an earlier state.
+type Scratch struct {
+	*Warehouse
+	rows *duckdb.Rewindable
+}
+
+// OpenScratch returns an empty Scratch with the tables of a model. It takes no notice of c.Dir.
+func OpenScratch(ctx context.Context, c Config) (_ *Scratch, err error) {
+	temp, err := os.MkdirTemp("", "bwc-scratch-")
+	if err != nil {
+		return nil, err
+	}
+	dir := folder(temp)
+	e, err := duckdb.Open(ctx, duckdb.Options{Scratch: dir.scratch(), MemoryLimit: c.MemoryLimit, Threads: c.Threads})
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(temp))
+	}
+	s := &Scratch{rows: duckdb.NewRewindable(e)}
+	s.Warehouse = &Warehouse{
+		Reader:  &Reader{Querier: s.rows, Ledger: ledger.New(), config: c, dir: dir, lastEdits: map[model.Address]int64{}},
+		session: &session{engine: s.rows}, relay: &relay{service: &relayService{}}, volatile: true, meant: change.Declare(c.Model),
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Close())
+		}
+	}()
+	if err := dir.sweep(s.Ledger); err != nil {
+		return nil, err
+	}
+	if err := s.transact(ctx, func(tx engine.Tx) error { return execAll(ctx, tx, plan.CreateBooks()...) }); err != nil {
+		return nil, err
+	}
+	return s, s.adopt(ctx)
+}
+
+// Close drops the warehouse.
+func (s *Scratch) Close() error { return errors.Join(s.rows.Close(), os.RemoveAll(string(s.dir))) }
+
+// StandIns is the files that take the place of DataSources' own.
+type StandIns struct {
+	// Folder is where their paths start from.
+	Folder  string
+	Readers map[model.Address]model.Reader
+}
+
+// Run works through steps, but for exports, housekeeping, and DataSources that have no stand-in.
+func (s *Scratch) Run(ctx context.Context, standIns StandIns, steps []model.Step, options RunOptions) ([]Outcome, error) {
+	declared := s.config
+	defer func() { s.config = declared }()
+
+	m := *declared.Model
+	m.Datasets = maps.Clone(m.Datasets)
+	for address, reader := range standIns.Readers {
+		dataset, source := *m.Datasets[address], *m.Datasets[address].Source
+		source.Reader, dataset.Source, m.Datasets[address] = reader, &source, &dataset
+	}
+	s.config.Model, s.config.Project = &m, standIns.Folder
+
+	return s.Warehouse.Run(ctx, slices.DeleteFunc(slices.Clone(steps), func(step model.Step) bool {
+		_, given := standIns.Readers[step.Object]
+		return step.Object.Kind() != model.DTPKind && (step.Action != model.Run || !given)
+	}), options)
+}
+
+// Checkpoint is a state of one Scratch.
+type Checkpoint struct {
+	rows      duckdb.Mark
+	requests  []*ledger.Request
+	lastEdits map[model.Address]int64
+}
+
+// Checkpoint saves the present state.
+func (s *Scratch) Checkpoint(ctx context.Context) (*Checkpoint, error) {
+	mark, err := s.rows.Mark(ctx)
+	return &Checkpoint{mark, copyRequests(s.Ledger.All()), maps.Clone(s.lastEdits)}, err
+}
+
+// Restore goes back to a saved state.
+func (s *Scratch) Restore(ctx context.Context, c *Checkpoint) error {
+	s.Ledger, s.lastEdits = ledger.New(copyRequests(c.requests)...), maps.Clone(c.lastEdits)
+	return s.rows.Rewind(ctx, c.rows)
+}
+
+// copyRequests is needed because a ledger amends its requests in place.
+func copyRequests(requests []*ledger.Request) []*ledger.Request {
+	copies := make([]*ledger.Request, len(requests))
+	for i, r := range requests {
+		copies[i] = new(*r)
+	}
+	return copies
+}
