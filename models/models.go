@@ -8,7 +8,7 @@ import (
 
 // The patterns leave out what running the example adds to its folder.
 //
-//go:embed sales/*.hcl sales/README.md sales/data/*_1.csv sales/later
+//go:embed sales/*.hcl sales/README.md sales/data/*_1.csv sales/later sales/tests
 var files embed.FS
 
 // Starter returns the files of the sales example.

@@ -35,6 +35,7 @@ var suites = []suite{
 	{"follow", (*bench).follow},
 	{"files", (*bench).manyFiles},
 	{"commands", (*bench).commands},
+	{"cases", (*bench).cases},
 	{"shapes", (*bench).shapes},
 	{"lookup", (*bench).bigLookup},
 	{"tenfold", (*bench).tenfold},

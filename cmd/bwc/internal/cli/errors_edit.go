@@ -28,19 +28,26 @@ The old values stay in ledger.edits. The records post at the next replay.`,
 		if err != nil {
 			return err
 		}
-		var assignments []runtime.Assignment
-		for _, arg := range args[1:] {
-			field, value, ok := strings.Cut(arg, "=")
-			if !ok {
-				return usagef("%q gives no value: write FIELD=VALUE, or FIELD= for null", arg)
-			}
-			assignments = append(assignments, runtime.Assignment{Field: field, Value: value})
+		assignments, err := parseAssignments(args[1:])
+		if err != nil {
+			return err
 		}
 		return a.correct(cmd.Context(), args[0], "Edited", func(w *runtime.Warehouse, dtp model.Address) (int64, error) {
 			return w.Edit(cmd.Context(), dtp, where, assignments)
 		})
 	}
 	return cmd
+}
+
+func parseAssignments(args []string) (assignments []runtime.Assignment, _ error) {
+	for _, arg := range args {
+		field, value, ok := strings.Cut(arg, "=")
+		if !ok {
+			return nil, usagef("%q gives no value: write FIELD=VALUE, or FIELD= for null", arg)
+		}
+		assignments = append(assignments, runtime.Assignment{Field: field, Value: value})
+	}
+	return assignments, nil
 }
 
 func newDiscard(a *app) *cobra.Command {

@@ -19,8 +19,10 @@ var commands = []func(*app) *cobra.Command{
 	newErrors,
 	newUndo,
 	newQuery,
+	newTrace,
 	newCompress,
 	newPrune,
+	newTest,
 	newFmt,
 }
 

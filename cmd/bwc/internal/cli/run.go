@@ -39,11 +39,15 @@ Selectors:
 			return a.run(cmd.Context(), m, steps, options)
 		},
 	}
+	runFlags(cmd, &options)
+	return cmd
+}
+
+func runFlags(cmd *cobra.Command, options *runtime.RunOptions) {
 	flags := cmd.Flags()
 	flags.Func("max-errors", "let each request stack `N` bad records, or N% of those it reads", into(&options.MaxErrors, parseErrorLimit))
 	flags.BoolVar(&options.Reload, "reload", false, "load a file although it was undone, or is a copy of a loaded one")
 	flags.BoolVar(&options.InitDelta, "init-delta", false, "mark loading DTPs' pending requests as fetched, and move no data")
-	return cmd
 }
 
 // runResult is what came of a run.
