@@ -47,12 +47,28 @@ func newMatcher(fields model.Fields) *matcher {
 	return m
 }
 
+// below returns the fields whose column is a path of JSON members, or lies within it.
+func (m *matcher) below(path string) (fields []int) {
+	path = fold(path)
+	for column, wanting := range m.wanted {
+		if column == path || strings.HasPrefix(column, path+".") {
+			fields = append(fields, wanting...)
+		}
+	}
+	return fields
+}
+
 // match returns where the fields are, or nil if the row is not the header.
 func (m *matcher) match(names []string) (positions, error) {
 	candidates := map[int][]int{}
 	for column, name := range names {
-		for _, field := range m.wanted[fold(name)] {
-			candidates[field] = append(candidates[field], column)
+		alike := m.wanted[fold(name)]
+		for _, field := range alike {
+			// Among columns that are declared alike, such as _id and id, the exact spelling decides.
+			spelled := func(other int) bool { return columnOf(m.fields[other]) == strings.TrimSpace(name) }
+			if spelled(field) || !slices.ContainsFunc(alike, spelled) {
+				candidates[field] = append(candidates[field], column)
+			}
 		}
 	}
 	if len(candidates) == 0 && m.missing != nil {

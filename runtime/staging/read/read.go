@@ -8,6 +8,7 @@ import (
 	dbsql "database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"bwc/compiler/model"
@@ -64,6 +65,14 @@ func Configure(ctx context.Context, db *dbsql.DB) error {
 
 // File reads a local file.
 func (j Job) File(ctx context.Context, path string) (Result, error) {
+	switch j.Reader.Format {
+	case model.Excel:
+		return j.excel(ctx, path)
+	case model.JSON:
+		return j.json(ctx, path)
+	case model.Parquet:
+		return j.parquet(ctx, path)
+	}
 	return j.csv(ctx, path)
 }
 
@@ -76,15 +85,27 @@ type table struct {
 	path string
 	// pointByDefault reads 1.234 with a decimal point where no other value settles the mark.
 	pointByDefault bool
+	// native is set if some numbers have the nativeMark.
+	native bool
 }
 
-// Path returns the path of one file for DuckDB, which takes every path as a pattern.
-func Path(path string) sql.Expr {
-	return sql.Text(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
+// cells returns the cells with the settled decimal mark in place of the nativeMark.
+func (t table) cells(fields model.Fields, c parse.Conventions) parse.Cells {
+	cells, mark := t.Cells, "."
+	if c.DecimalComma {
+		mark = ","
+	}
+	cells.Texts = maps.Clone(cells.Texts)
+	for _, f := range fields {
+		if t.native && f.Type.Numeric() {
+			cells.Texts[f.Name] = sql.Fn("replace", cells.Texts[f.Name], sql.Text(nativeMark), sql.Text(mark))
+		}
+	}
+	return cells
 }
 
 func (t table) print(q sql.Query) string {
-	return sql.DuckDB.Print(q, sql.Bindings{Values: map[sql.Param]sql.Expr{fileParam: Path(t.path)}})
+	return sql.DuckDB.Print(q, sql.Bindings{Values: map[sql.Param]sql.Expr{fileParam: sql.File(t.path)}})
 }
 
 // store writes the records of a table. It tries the quick query for clean values as soon as that is safe.
@@ -96,14 +117,14 @@ func (j Job) store(ctx context.Context, t table) (Result, error) {
 			return Result{}, err
 		}
 	}
-	result, err := j.write(ctx, t, parse.CleanRecords(j.Fields, t.Cells, s.conventions))
+	result, err := j.write(ctx, t, parse.CleanRecords(j.Fields, t.cells(j.Fields, s.conventions), s.conventions))
 	if err != nil && strings.Contains(err.Error(), parse.Unclean) {
 		if quickFirst {
 			if err := s.survey(ctx, t); err != nil {
 				return Result{}, err
 			}
 		}
-		result, err = j.write(ctx, t, parse.Records(j.Fields, t.Cells, s.conventions))
+		result, err = j.write(ctx, t, parse.Records(j.Fields, t.cells(j.Fields, s.conventions), s.conventions))
 	}
 	if t.pointByDefault && s.asks(parse.WhichMark) {
 		s.settle(parse.WhichMark, false)

@@ -1,0 +1,94 @@
+package staging_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+)
+
+func TestJSON(t *testing.T) {
+	objects := []string{
+		`{"Item No": "0042", "due_date": "2024-01-31", "amount": 1.2345e3, "tags": [1]}`,
+		`{"amount": "-7", "item_no": "\u00e4 b", "due_date": 20240201}`,
+		`{"item_no": "NULL", "amount": 0.25}`,
+	}
+	array := "[" + strings.Join(objects, ",\n") + "]"
+	runFileCases(t, model.JSON, []fileCase{
+		{name: "lines", content: "\uFEFF" + strings.Join(objects, "\r\n\n")},
+		{name: "array.gz", content: gzipped(array)},
+		{name: "within", content: `{"items": [{}], "data": {"n": {}, "items": ` + array + `, "more": [{}]}}`, reader: model.Reader{Records: "data.items"}},
+		{name: "exact", content: `{"a": {"b": 12345678901234567890.123456789}, "n": 1e3}` + "\n" + `{"a": null, "n": 2.6}`,
+			fields: fields("b=a.b decimal(38, 9)", "n integer"), want: []string{"12345678901234567890.123456789|1000", `||{"n":"2.6"}`}},
+		{name: "broken line", content: "{\"n\": 1}\n[\n{\"n\": 3}", fields: fields("n integer"),
+			want: []string{"1", `|{"n":"","_line":"[","_fault":"it is not a JSON object"}`, "3"}},
+		{name: "cut", content: array[:100], refusal: []string{"not valid JSON"}},
+		{name: "elsewhere", content: `{"data": []}`, reader: model.Reader{Records: "items"}, refusal: []string{"no array", "records"}},
+		{name: "missing", content: `{"item_no": "1", "amount": 1}`, refusal: []string{"due_date", "optional"}},
+	})
+}
+
+func workbook(t testing.TB, from1904 bool, rows ...[]any) string {
+	book := excelize.NewFile()
+	defer book.Close()
+	if err := book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}); err != nil {
+		t.Fatal(err)
+	}
+	for i, row := range rows {
+		cell, _ := excelize.CoordinatesToCellName(2, i+2)
+		if err := book.SetSheetRow("Sheet1", cell, &row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	content, err := book.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content.String()
+}
+
+func TestExcel(t *testing.T) {
+	day := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)
+	rows := [][]any{
+		{"Open items"}, {},
+		{"Item No", nil, "Due Date", "Amount"},
+		{"0042", nil, day, 1234.5}, {},
+		{"ä b", nil, "01.02.2024", "7,00-"},
+		{"NULL", nil, nil, 0.25000000000000006},
+	}
+	runFileCases(t, model.Excel, []fileCase{
+		{name: "1900.xlsx", content: workbook(t, false, rows...)},
+		{name: "1904.xlsx", content: workbook(t, true, append(rows, []any{"Total"})...), reader: model.Reader{Footer: 1, Sheet: "sheet1"}},
+		{name: "cells.xlsx", fields: fields("at timestamp", "n decimal(5, 2)", "s"),
+			content: workbook(t, false, []any{"at", "n", "s"}, []any{day.Add(30601 * time.Second), 7.125, 12}, []any{nil, "#DIV/0!"}, []any{nil, nil, "#N/A"}),
+			want: []string{`2024-01-31 08:30:01||12|{"n":"7.125"}`, `|||{"n":"#DIV/0!"}`,
+				`|||{"at":"","n":"","s":"#N/A","_line":",,,#N/A","_fault":"the cell for s has the error #N/A"}`}},
+		{name: "sheet.xlsx", content: workbook(t, false, rows...), reader: model.Reader{Sheet: "Items"}, refusal: []string{`"Sheet1"`}},
+		{name: "text.xlsx", content: cleanCSV, refusal: []string{"not an .xlsx"}},
+	})
+}
+
+func TestParquet(t *testing.T) {
+	db := openDuckDB(t)
+	parquet := func(query string) string {
+		path := filepath.Join(t.TempDir(), "x.parquet")
+		if _, err := db.Exec("COPY (" + query + ") TO " + sql.DuckDB.Literal(path)); err != nil {
+			t.Fatal(err)
+		}
+		content, _ := os.ReadFile(path)
+		return string(content)
+	}
+	runFileCases(t, model.Parquet, []fileCase{
+		{name: "typed", content: parquet(`SELECT ' 0042' AS "Item No", TIMESTAMP '2024-01-31' AS due_date, 1234.5 AS amount`), want: cleanRecords[:1]},
+		{name: "no loss", content: parquet(`SELECT 7.125 AS d, 2.6::DOUBLE AS rowid, TIMESTAMPTZ '2024-01-31 10:00:00+02' AS t`),
+			fields: fields("d decimal(9, 2)", "rowid integer", "t timestamp"), want: []string{`||2024-01-31 08:00:00|{"d":"7.125","rowid":"2.6"}`}},
+		{name: "list", content: parquet(`SELECT [1] AS n`), fields: fields("n integer"), refusal: []string{"cannot hold"}},
+		{name: "cut", content: parquet(`SELECT 1 AS n`)[:50], refusal: []string{"not a whole Parquet"}},
+	})
+}

@@ -1,0 +1,113 @@
+package read
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"bwc/compiler/parse"
+	"bwc/compiler/sql"
+)
+
+// nativeMark is the decimal mark of a number that was stored as a number, among texts whose mark is yet to be settled.
+const nativeMark = "\x01"
+
+// spool is the cells of a source that DuckDB cannot read by itself, in a CSV file: a cell for each field,
+// and then the fault and the text of a row that is unreadable as a whole.
+type spool struct {
+	Job
+	file   *os.File
+	out    *bufio.Writer
+	rows   *csv.Writer
+	row    []string
+	faulty bool
+	native bool // some cell has a nativeMark
+}
+
+var spoolDialect = dialect{delimiter: ",", quote: `"`}
+
+// spooled stores the records that fill writes.
+func (j Job) spooled(ctx context.Context, fill func(*spool) error) (Result, error) {
+	file, err := os.CreateTemp(j.Scratch, "cells-*.csv")
+	if err != nil {
+		return Result{}, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	s := &spool{Job: j, file: file, out: bufio.NewWriterSize(file, 256<<10)}
+	s.rows = csv.NewWriter(s.out)
+	if _, err := s.out.WriteString("header\n"); err != nil {
+		return Result{}, err
+	}
+	if err := fill(s); err != nil {
+		return Result{}, err
+	}
+	if err := s.out.Flush(); err != nil {
+		return Result{}, err
+	}
+	t, err := s.table(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := j.store(ctx, t)
+	if err != nil && strings.Contains(err.Error(), "Maximum line size") {
+		err = errLongRecord
+	}
+	return result, err
+}
+
+// add writes a record. With a fault it is unreadable, and line is its text.
+func (s *spool) add(cells []string, fault, line string) error {
+	s.row = append(append(s.row[:0], cells...), fault, line)
+	if slices.ContainsFunc(s.row, func(cell string) bool { return !utf8.ValidString(cell) }) {
+		for i, cell := range s.row {
+			s.row[i] = strings.ToValidUTF8(cell, "\uFFFD")
+		}
+		s.row[len(cells)] = "a value is not text in UTF-8"
+	}
+	s.faulty = s.faulty || s.row[len(cells)] != ""
+	return s.rows.Write(s.row)
+}
+
+// number returns the cell for a stored number, written with a point.
+func (s *spool) number(field int, digits string) string {
+	if !s.Fields[field].Type.Numeric() || !strings.Contains(digits, ".") {
+		return digits
+	}
+	s.native = true
+	return strings.Replace(digits, ".", nativeMark, 1)
+}
+
+func (s *spool) table(ctx context.Context) (table, error) {
+	text, err := openText(s.file.Name(), "", 0)
+	if err != nil {
+		return table{}, err
+	}
+	defer text.close()
+	scan, size := newPaddingScan(spoolDialect), int64(0)
+	err = text.chunks(ctx, func(lines []byte, _ int) error {
+		scan.scan(lines)
+		size += int64(len(lines))
+		return nil
+	})
+	if errors.Is(err, errLongRecord) {
+		err = errLongRecord // the line is one of the spool's
+	}
+	n := len(s.Fields)
+	call, cells := readCSV(spoolDialect, n+2, 1, size)
+	t := table{path: s.file.Name(), native: s.native, pointByDefault: true, Cells: parse.Cells{
+		From: call, Texts: map[string]sql.Expr{}, Padding: scan.padding(), NullValues: s.Reader.NullValues,
+	}}
+	for i, f := range s.Fields {
+		t.Texts[f.Name] = cells[i]
+	}
+	if s.faulty {
+		t.Fault, t.Line = sql.Fn("nullif", cells[n], sql.Text("")), cells[n+1]
+	}
+	return t, err
+}
