@@ -64,6 +64,9 @@ func (s *Stager) Stage(ctx context.Context, source *model.Dataset, l *ledger.Led
 		return &FileError{source.Source.Reader.Place.String(), fmt.Errorf("set the environment variable %s", strings.Join(unset, " and "))}
 	}
 	r := &run{Stager: s, source: source, history: newHistory(source, l, reload), record: commit}
+	if source.Source.Reader.Format == model.Database {
+		return r.stageDatabase(ctx)
+	}
 	return r.stageFiles(ctx)
 }
 

@@ -1,0 +1,179 @@
+package staging_test
+
+import (
+	dbsql "database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sync/errgroup"
+
+	"bwc/compiler/model"
+	"bwc/runtime/ledger"
+	"bwc/runtime/location"
+	"bwc/runtime/staging"
+)
+
+func server(t testing.TB, variable string) *url.URL {
+	address, err := url.Parse(os.Getenv(variable))
+	if err != nil || address.Host == "" {
+		t.Skipf("%s is not set; tests/servers.sh starts the server", variable)
+	}
+	return address
+}
+
+// connect returns the URL of a database, and a way to change it.
+func connect(t testing.TB, engine string) (string, func(statements ...string)) {
+	address, exec := "", func(string) error { return nil }
+	open := func(driver, name string) {
+		db, _ := dbsql.Open(driver, name)
+		t.Cleanup(func() { db.Close() })
+		exec = func(s string) error { _, err := db.Exec(s); return err }
+	}
+	switch engine {
+	case "postgres":
+		address = server(t, "BWC_TEST_POSTGRES").String()
+		conn, err := pgconn.Connect(t.Context(), address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { conn.Close(t.Context()) })
+		exec = func(s string) error { return conn.Exec(t.Context(), s).Close() }
+	case "mysql":
+		u := server(t, "BWC_TEST_MYSQL")
+		address = u.String()
+		open("mysql", fmt.Sprintf("%s@tcp(%s)%s?sql_mode=''", u.User, u.Host, u.Path))
+	default:
+		path := filepath.Join(t.TempDir(), "a b.db")
+		address = "sqlite://" + path
+		open("sqlite3", path)
+	}
+	return address, func(statements ...string) {
+		t.Helper()
+		for _, s := range statements {
+			if err := exec(s); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func TestCursor(t *testing.T) {
+	for engine, moment := range map[string]string{"postgres": "timestamp", "mysql": "datetime(6)", "sqlite": "datetime"} {
+		t.Run(engine, func(t *testing.T) {
+			address, exec := connect(t, engine)
+			exec("DROP TABLE IF EXISTS events", "CREATE TABLE events (id text, other int, changed_at "+moment+")")
+			add := func(id, clock string) {
+				exec("INSERT INTO events VALUES ('" + id + "', 0, '2024-01-31 " + clock + "')")
+			}
+			f := newFixture(t, newStager(t), model.Reader{Format: model.Database, URL: address, Table: "events", Cursor: "changed_at"},
+				fields("id", "changed_at timestamp"))
+			f.expect()
+			add("b", "10:00:00.000002")
+			add("a", "10:00:00.000001")
+			exec("INSERT INTO events (id) VALUES ('none')")
+			f.expect("none|", "a|2024-01-31 10:00:00.000001", "b|2024-01-31 10:00:00.000002")
+			if made := f.expect(); len(made) > 0 {
+				t.Error("a read with nothing new made a request")
+			}
+			add("b", "10:00:00.000002") // a tie, and equal in all
+			add("late", "09:59:30")
+			f.expect("b|2024-01-31 10:00:00.000002")
+			f.source.Source.Reader.Lookback = time.Minute
+			f.expect("late|2024-01-31 09:59:30")
+			add("c", "12:00:00")
+			f.expect("c|2024-01-31 12:00:00")[0].Status = ledger.Undone
+			f.expect("c|2024-01-31 12:00:00")
+			if needed := fmt.Sprint(staging.Needed(f.source, f.ledger)); needed != "[1 5]" {
+				t.Errorf("Needed = %s, want [1 5]", needed)
+			}
+		})
+	}
+}
+
+func TestDatabaseSnapshot(t *testing.T) {
+	const exact = "12345678901234567890.123456789"
+	for engine, c := range map[string]struct {
+		rows string
+		want []string
+	}{
+		"postgres": {"(" + exact + ", '2024-01-31'), ('NaN', NULL)", []string{exact + "|2024-01-31", `||{"amount":"NaN"}`}},
+		"mysql":    {"(" + exact + ", '0000-00-00')", []string{exact + "|"}},
+		"sqlite":   {"(0.1, 'soon')", []string{`0.100000000||{"due":"soon"}`}},
+	} {
+		t.Run(engine, func(t *testing.T) {
+			address, exec := connect(t, engine)
+			exec("DROP TABLE IF EXISTS items", "CREATE TABLE items (amount numeric(38, 9), due date)", "INSERT INTO items VALUES "+c.rows)
+			f := newFixture(t, newStager(t), model.Reader{Format: model.Database, URL: address, Query: "SELECT * FROM items;"},
+				fields("amount decimal(38, 9)", "due date"))
+			f.source.Source.Snapshot = true
+			f.expect(c.want...)
+			f.expect()
+			exec("DELETE FROM items", "INSERT INTO items VALUES (NULL, NULL)")
+			f.expect("|")
+		})
+	}
+}
+
+func TestLostConnectionLoadsNothing(t *testing.T) {
+	address, _ := connect(t, "postgres")
+	f := newFixture(t, newStager(t), model.Reader{Format: model.Database, URL: address,
+		Query: "SELECT n, CASE WHEN n = 50000 THEN pg_terminate_backend(pg_backend_pid()) END AS ended FROM generate_series(1, 100000) AS n"},
+		fields("n integer", "ended boolean"))
+	f.refuses("terminating connection")
+	if stored, _ := os.ReadDir(f.PSA); len(stored)+len(f.ledger.All()) > 0 {
+		t.Error("a part of the rows was loaded")
+	}
+}
+
+func TestPasswordsStayOutOfMessages(t *testing.T) {
+	for _, variable := range []string{"BWC_TEST_POSTGRES", "BWC_TEST_MYSQL"} {
+		u := server(t, variable)
+		for _, form := range []string{"%s://bwc:hunter2@%s/bwc", "%s://bwc:1/hunter2@%s/bwc", "%s://bwc:hunter2%%@%s", "%s://bwc@%s/?password=hunter2&sslmode=x"} {
+			reader := model.Reader{Format: model.Database, URL: fmt.Sprintf(form, u.Scheme, u.Host), Table: "items"}
+			if err := newFixture(t, newStager(t), reader, items()).refuses(); strings.Contains(err.Error(), "hunter2") {
+				t.Errorf("the password shows in: %v", err)
+			}
+		}
+	}
+}
+
+func TestS3(t *testing.T) {
+	u := server(t, "BWC_TEST_S3")
+	secret, _ := u.User.Password()
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": "http://" + u.Host, "AWS_ACCESS_KEY_ID": u.User.Username(), "AWS_SECRET_ACCESS_KEY": secret,
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		t.Setenv(name, value)
+	}
+	folder := fmt.Sprint("s3:/", u.Path, "/", time.Now().UnixNano(), "/")
+	f := newFixture(t, newStager(t), model.Reader{Path: folder + "in_*.csv.gz"}, fields("n integer"))
+	upload := func(name string) error {
+		return location.Replace(t.Context(), "", folder+name, filepath.Join(f.Project, "local"))
+	}
+
+	f.put("local", gzipped("n\n1\n"))
+	var uploads errgroup.Group
+	uploads.SetLimit(8)
+	for i := range 1001 { // the one that matches is on the listing's second page
+		uploads.Go(func() error { return upload(fmt.Sprintf("in_%d.txt", i)) })
+	}
+	if uploads.Go(func() error { return upload("in_z.csv.gz") }); uploads.Wait() != nil {
+		t.Fatal(uploads.Wait())
+	}
+	f.expect("1")
+	f.expect()
+	f.put("local", gzipped("n\n2\n"))
+	if err := upload("in_z.csv.gz"); err != nil {
+		t.Fatal(err)
+	}
+	f.refuses("has changed")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+	f.refuses("credentials")
+}
