@@ -23,6 +23,8 @@ type Trace struct {
 	Pruned bool `json:"pruned"`
 	// Stacked is the records for this key that wait in an error stack.
 	Stacked []StackedRecord `json:"stacked"`
+	// Discarded is those that someone has dropped from one.
+	Discarded []StackedRecord `json:"discarded,omitempty"`
 	// Unsearched is the DTPs whose stacked records have no known key until they post.
 	Unsearched []model.Address `json:"unsearched,omitempty"`
 }
@@ -51,6 +53,8 @@ type Event struct {
 	Values []ChangedValue `json:"values,omitempty"`
 	// Origin is the last record that went into it, where that is known.
 	Origin *Origin `json:"origin,omitempty"`
+	// Replayed is the other records for the row that a replay took from the stack along with Origin.
+	Replayed []*Origin `json:"replayed,omitempty"`
 	// Fetched is the deliveries that the request read, where Origin is not known.
 	Fetched []*ledger.Request `json:"fetched,omitempty"`
 	// SourceRequest wrote the newest of the rows that a derived one comes from.
@@ -63,17 +67,6 @@ type ChangedValue struct {
 	Value   *string `json:"value"`
 	Before  *string `json:"before"`
 	Changed bool    `json:"changed"`
-}
-
-// StackedRecord is a record in an error stack.
-type StackedRecord struct {
-	DTP     model.Address   `json:"dtp"`
-	ID      int64           `json:"id"`
-	Request *ledger.Request `json:"request"`
-	Reason  string          `json:"reason"`
-	Message string          `json:"message"`
-	// Origin is nil in the stack of a derived DTP.
-	Origin *Origin `json:"origin,omitempty"`
 }
 
 // Trace returns the story of the row whose key has these values, written as in a file.
@@ -94,8 +87,10 @@ func (r *Reader) Trace(ctx context.Context, object model.Address, key []string) 
 	if err := t.findEvents(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.findStacked(ctx); err != nil {
-		return nil, err
+	for _, writer := range d.Writers {
+		if err := t.searchStack(ctx, writer); err != nil {
+			return nil, err
+		}
 	}
 	return t.Trace, t.origins.addEdits(ctx, r)
 }
@@ -198,29 +193,4 @@ func textOf(c engine.Cell) *string {
 		return nil
 	}
 	return &c.Text
-}
-
-func (t *tracer) findStacked(ctx context.Context) error {
-	for _, d := range t.dataset.Writers {
-		if ledger.Newest(t.Ledger.Of(d.Address), func(r *ledger.Request) bool { return r.Stacked > 0 }) == nil {
-			continue
-		}
-		query := plan.StackedFor(d, t.key)
-		if query == nil {
-			t.Unsearched = append(t.Unsearched, d.Address)
-			continue
-		}
-		rows, err := t.Query(ctx, query, sql.Bindings{})
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			record := StackedRecord{DTP: d.Address, ID: row[0].Int(), Request: t.Ledger.Get(ledger.ID(row[1].Int())), Reason: row[2].Text, Message: row[3].Text}
-			if d.Loading() {
-				record.Origin = t.origins.at(d.Address, record.ID, stillOpen)
-			}
-			t.Stacked = append(t.Stacked, record)
-		}
-	}
-	return nil
 }

@@ -18,9 +18,12 @@ type Origin struct {
 	Delivery *ledger.Request `json:"delivery"`
 	Record   int64           `json:"record"`
 	Edits    []Edit          `json:"edits,omitempty"`
+	// Discard is who dropped the record, if it is among a Trace's Discarded.
+	Discard *Edit `json:"discard,omitempty"`
 
-	dtp    model.Address
-	seenAt time.Time
+	dtp       model.Address
+	seenAt    time.Time
+	discarded bool
 }
 
 // Edit is the correction of one field of a stacked record.
@@ -34,9 +37,6 @@ type Edit struct {
 	// then applies only if this record stayed the same.
 	OfEarlierFile bool `json:"of_earlier_file,omitempty"`
 }
-
-// stillOpen is when a record is seen that has not posted, so that every edit counts.
-var stillOpen time.Time
 
 // origins finds records by their position, and then the edits of all of them at once.
 type origins struct {
@@ -54,7 +54,7 @@ func newOrigins(l *ledger.Ledger) *origins {
 	return o
 }
 
-// at returns the record at a position as a DTP saw it at some time, or nil.
+// at returns the record at a position as a DTP saw it at some time, or nil. At the zero time, every edit counts.
 func (o *origins) at(dtp model.Address, position int64, seenAt time.Time) *Origin {
 	delivery := o.deliveries[ledger.ID(position/plan.PlaceSize)]
 	if delivery == nil {
@@ -77,10 +77,14 @@ func (o *origins) addEdits(ctx context.Context, r *Reader) error {
 			return err
 		}
 		for _, origin := range o.found[position] {
-			// A record that has been discarded is no origin, so the discard was of another in its place.
-			if origin.dtp == dtp && edit.Field != plan.WholeRecord && (origin.seenAt.IsZero() || !edit.At.After(origin.seenAt)) {
-				edit.OfEarlierFile = edited.Delivery.Hash != origin.Delivery.Delivery.Hash
+			if origin.dtp != dtp || !origin.seenAt.IsZero() && edit.At.After(origin.seenAt) {
+				continue
+			}
+			edit.OfEarlierFile = edited.Delivery.Hash != origin.Delivery.Delivery.Hash
+			if edit.Field != plan.WholeRecord {
 				origin.Edits = append(origin.Edits, edit)
+			} else if origin.discarded { // otherwise it hit another record, which an earlier file had in this place
+				origin.Discard = &edit
 			}
 		}
 	}

@@ -34,9 +34,17 @@ func Deletes(d *model.Dataset, key []sql.Expr) sql.Query {
 	}
 }
 
-// StackedFor gives the records in a DTP's stack that are meant for a row, in their order: the position,
-// request, reason and message of each. It gives nil if only a load can tell which those are.
-func StackedFor(d *model.DTP, key []sql.Expr) sql.Query {
+// StackSearch is the records of a DTP's stack that are meant for one row, in their order. Each query
+// gives their position, a request, the reason and the message.
+type StackSearch struct {
+	// Waiting and Discarded give the request that stacked each record.
+	Waiting, Discarded sql.Query
+	// Released gives the request that took each record out of the stack.
+	Released sql.Query
+}
+
+// SearchStack returns nil if only a load can tell which records those are. A derived DTP has only Waiting.
+func SearchStack(d *model.DTP, key []sql.Expr) *StackSearch {
 	values := make([]sql.Expr, len(key))
 	for i, name := range d.To.Key {
 		value := d.Rule(name).Value
@@ -49,10 +57,25 @@ func StackedFor(d *model.DTP, key []sql.Expr) sql.Query {
 			return nil
 		}
 	}
-	return sql.Select{
-		Columns: columns(src, position, firstStacked, reason, message),
-		From:    Waiting(d), As: src, Where: hasKey(values, key), OrderBy: []sql.Order{{Expr: sql.Of(src, position)}},
+	among := func(records sql.Query, request string, joins ...sql.Join) sql.Query {
+		return sql.Select{
+			Columns: columns(src, position, request, reason, message), From: records, As: src, Joins: joins,
+			Where: hasKey(values, key), OrderBy: []sql.Order{{Expr: sql.Of(src, position)}},
+		}
 	}
+	search := &StackSearch{Waiting: among(Waiting(d), firstStacked)}
+	if !d.Loading() {
+		return search
+	}
+	const other = "other"
+	samePosition := match(sql.OpEq, other, src, []string{position})
+	search.Discarded = among(Unedited(d), firstStacked, sql.Join{Kind: sql.Anti, Source: Waiting(d), As: other, On: samePosition})
+
+	gone := sql.Select{From: Stack(d).Table, Where: sql.Not(current(""))}
+	asEdited := patched(d, gone, patches(d, gone), append([]string{position, closed, reason, message}, holdColumns(d)...)...)
+	restacked := sql.And(samePosition, sql.Eq(sql.Of(other, opened), sql.Of(src, closed)))
+	search.Released = among(asEdited, closed, sql.Join{Kind: sql.Anti, Source: Stack(d).Table, As: other, On: restacked})
+	return search
 }
 
 // EditsAt gives the edits of the records at some positions, oldest first: the dtp, position,

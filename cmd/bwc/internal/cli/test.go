@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"bwc/cmd/bwc/internal/console"
@@ -63,7 +64,7 @@ It touches no real warehouse, source or export.
 			}); err != nil {
 				return err
 			}
-			if err := a.result(results, func() { a.printTestSummary(results, time.Since(begun)) }); err != nil {
+			if err := a.result(results, func() { a.printTestSummary(patterns, results, time.Since(begun)) }); err != nil {
 				return err
 			}
 			if err := a.writeJUnit(junit, results); err != nil {
@@ -109,7 +110,7 @@ func (a *app) printCase(r modeltest.Result) {
 	}
 }
 
-func (a *app) printTestSummary(results []modeltest.Result, took time.Duration) {
+func (a *app) printTestSummary(patterns []string, results []modeltest.Result, took time.Duration) {
 	var failed, mismatched, updated int
 	for _, r := range results {
 		if !r.Passed {
@@ -126,7 +127,7 @@ func (a *app) printTestSummary(results []modeltest.Result, took time.Duration) {
 		a.Out.Printf("Updated %s. Read the changes before you commit them.\n", console.Count(updated, "file"))
 	}
 	if mismatched > 0 {
-		a.printAdvice(advice{"If the new rows are right", a.suggest("test --update")})
+		a.printAdvice(advice{"If the new rows are right", a.suggest("%s --update", shellquote.Join(append([]string{"test"}, patterns...)...))})
 	}
 }
 

@@ -36,7 +36,7 @@ error stack come last. Give the key's values in its order, or as FIELD=VALUE.`,
 			}); err != nil {
 				return err
 			}
-			if len(trace.Events)+len(trace.Stacked) == 0 {
+			if len(trace.Events)+len(trace.Stacked)+len(trace.Discarded) == 0 {
 				return fmt.Errorf("%s has no trace of a row with %s%s", object, describeKey(trace.Key), unsearchedNote(trace))
 			}
 			return a.result(trace, func() { a.printTrace(trace) })
@@ -99,7 +99,9 @@ func (a *app) printTrace(t *runtime.Trace) {
 	for _, e := range t.Events {
 		a.Out.Stylef(styles[e.Change], "\n%s", e.Change)
 		a.Out.Printf(" in %s\n", describeRequest(e.Request))
-		a.printOrigin(e.Origin)
+		for _, origin := range append(slices.Clone(e.Replayed), e.Origin) {
+			a.printOrigin(origin)
+		}
 		for _, delivery := range e.Fetched {
 			a.Out.Printf("  on loading %s\n", describeDelivery(delivery, ""))
 		}
@@ -108,7 +110,7 @@ func (a *app) printTrace(t *runtime.Trace) {
 		}
 		a.printValues(e.Values)
 	}
-	for _, s := range t.Stacked {
+	for _, s := range slices.Concat(t.Discarded, t.Stacked) {
 		a.Out.Stylef(console.Warning, "\nstacked")
 		a.Out.Printf(" in %s\n", describeRequest(s.Request))
 		a.printOrigin(s.Origin)
@@ -134,6 +136,10 @@ func (a *app) printOrigin(o *runtime.Origin) {
 		if e.OfEarlierFile {
 			a.Out.Printf("  (in an earlier form of the file, so it applies only if this record stayed the same)\n")
 		}
+	}
+	if o.Discard != nil {
+		a.Out.Stylef(console.Bad, "  discarded")
+		a.Out.Printf(" %s by %s\n", console.Moment(o.Discard.At), o.Discard.OSUser)
 	}
 }
 

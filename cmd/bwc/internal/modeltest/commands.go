@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -26,7 +24,7 @@ type Command struct {
 
 // readCommands returns the commands in a file, if there is one.
 func (s *Suite) readCommands(c *testCase, name string) ([]Command, error) {
-	content, err := os.ReadFile(filepath.Join(c.folder, name))
+	content, err := c.readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

@@ -74,10 +74,7 @@ func (s sheet) isSpelledIn(content []byte) bool {
 // checkFile compares a table with its expected file, and notes in result how they differ.
 func (w *worker) checkFile(ctx context.Context, c *testCase, e *expectation, result *Result) error {
 	file := filepath.Join(c.folder, e.name)
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file")
-	}
-	content, err := os.ReadFile(file)
+	content, err := c.readFile(e.name)
 	if err != nil {
 		return err
 	}

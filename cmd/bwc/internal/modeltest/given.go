@@ -3,7 +3,6 @@ package modeltest
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,7 +66,7 @@ func (s *Suite) readDelivery(c *testCase, name string) (d delivery, err error) {
 	}
 	digest := sha256.New()
 	for _, file := range files {
-		content, err := os.ReadFile(filepath.Join(c.folder, file))
+		content, err := c.readFile(file)
 		if err != nil {
 			return d, err
 		}

@@ -65,6 +65,15 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
+// readFile refuses a named pipe, on which it would wait for ever.
+func (c *testCase) readFile(name string) ([]byte, error) {
+	file := filepath.Join(c.folder, name)
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path.Base(name))
+	}
+	return os.ReadFile(file)
+}
+
 // Cases returns the names of a project's cases.
 func Cases(project string) ([]string, error) {
 	root := filepath.Join(project, testsFolder)
