@@ -42,7 +42,7 @@ func (f *csvFile) table() table {
 		options = append(options, option("parallel", sql.False))
 	}
 	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.size, options...)
-	t := table{path: f.path, pointByDefault: f.delimiter == ",", Cells: parse.Cells{
+	t := table{path: f.path, size: f.size, pointByDefault: f.delimiter == ",", Cells: parse.Cells{
 		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.padding, NullValues: f.Reader.NullValues,
 	}}
 	for i, field := range f.Fields {

@@ -56,8 +56,8 @@ func (w *workbook) sheet(wanted string) (string, error) {
 	return "", fmt.Errorf("there is no sheet %q among %s; check sheet", wanted, listed(sheets))
 }
 
-// rows calls each with the stored values of every row that is not blank, until it returns false.
-func (w *workbook) rows(ctx context.Context, sheet string, each func(cells []string) (bool, error)) error {
+// rows calls each with the stored, or else the displayed, values of every row that is not blank, until it returns false.
+func (w *workbook) rows(ctx context.Context, sheet string, raw bool, each func(cells []string) (bool, error)) error {
 	sheet, err := w.sheet(sheet)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (w *workbook) rows(ctx context.Context, sheet string, each func(cells []str
 	}
 	defer rows.Close()
 	for ctx.Err() == nil && rows.Next() {
-		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
 		if err != nil {
 			return damaged(err)
 		}
@@ -100,7 +100,7 @@ func (j Job) excel(ctx context.Context, path string) (Result, error) {
 		}
 		var held [][]string // the rows that may turn out to be the footer
 		cells := make([]string, len(j.Fields))
-		err := w.rows(ctx, j.Reader.Sheet, func(row []string) (more bool, err error) {
+		err := w.rows(ctx, j.Reader.Sheet, true, func(row []string) (more bool, err error) {
 			if at == nil {
 				at, err = m.match(row)
 				titles++

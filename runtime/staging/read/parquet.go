@@ -43,6 +43,10 @@ func typeOfColumn(name string) (t types.Type) {
 	return t
 }
 
+func isComposite(typeName string) bool {
+	return typeName == "BLOB" || strings.Contains(typeName, "[") || strings.Contains(typeName, "(") && !strings.HasPrefix(typeName, "DECIMAL")
+}
+
 // parquet takes over each column whose type its field holds. Any other goes through its text, so that a value
 // that does not fit is unreadable instead of being rounded.
 func (j Job) parquet(ctx context.Context, path string) (Result, error) {
@@ -68,7 +72,7 @@ func (j Job) parquet(ctx context.Context, path string) (Result, error) {
 		case f.Type.Holds(typeOfColumn(typeName)):
 			t.Values[f.Name] = sql.As(column, f.Type)
 			continue
-		case typeName == "BLOB" || strings.ContainsAny(typeName, "[(") && !strings.HasPrefix(typeName, "DECIMAL"):
+		case isComposite(typeName):
 			return Result{}, fmt.Errorf("the column %q is a %s, which the field %s cannot hold; write it as text or as single columns", names[at[i]], typeName, f.Name)
 		case typeName == "TIMESTAMPTZ":
 			column = sql.Fn("timezone", sql.Text("UTC"), column)

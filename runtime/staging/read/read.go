@@ -83,6 +83,7 @@ const fileParam sql.Param = "file"
 type table struct {
 	parse.Cells
 	path string
+	size int64 // of the text, if it is known
 	// pointByDefault reads 1.234 with a decimal point where no other value settles the mark.
 	pointByDefault bool
 	// native is set if some numbers have the nativeMark.
@@ -137,15 +138,19 @@ func (j Job) store(ctx context.Context, t table) (Result, error) {
 }
 
 func (j Job) write(ctx context.Context, t table, records sql.Select) (Result, error) {
-	n, err := WriteParquet(ctx, j.DB, t.print(records), j.Out)
+	var options []string
+	if t.size > 0 && t.size < 20<<20 { // each row group is loaded by one core, and a small file would be one group
+		options = append(options, "ROW_GROUP_SIZE 16384")
+	}
+	n, err := WriteParquet(ctx, j.DB, t.print(records), j.Out, options...)
 	return Result{Records: n, SQL: sql.DuckDB.Print(records, sql.Bindings{})}, err
 }
 
 // WriteParquet writes the rows of a query in order, and counts them.
-func WriteParquet(ctx context.Context, db *dbsql.DB, query, path string) (int64, error) {
+func WriteParquet(ctx context.Context, db *dbsql.DB, query, path string, options ...string) (int64, error) {
 	// Large dictionaries and bloom filters cost more to write than the few reads of the file save.
-	result, err := db.ExecContext(ctx, "COPY ("+query+") TO "+sql.DuckDB.Literal(path)+
-		" (FORMAT parquet, COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 2048, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)")
+	options = append(options, "FORMAT parquet", "COMPRESSION snappy", "DICTIONARY_SIZE_LIMIT 2048", "WRITE_BLOOM_FILTER false", "USE_TMP_FILE false")
+	result, err := db.ExecContext(ctx, "COPY ("+query+") TO "+sql.DuckDB.Literal(path)+" ("+strings.Join(options, ", ")+")")
 	if err != nil {
 		return 0, err
 	}

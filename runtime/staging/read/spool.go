@@ -100,7 +100,7 @@ func (s *spool) table(ctx context.Context) (table, error) {
 	}
 	n := len(s.Fields)
 	call, cells := readCSV(spoolDialect, n+2, 1, size)
-	t := table{path: s.file.Name(), native: s.native, pointByDefault: true, Cells: parse.Cells{
+	t := table{path: s.file.Name(), size: size, native: s.native, pointByDefault: true, Cells: parse.Cells{
 		From: call, Texts: map[string]sql.Expr{}, Padding: scan.padding(), NullValues: s.Reader.NullValues,
 	}}
 	for i, f := range s.Fields {

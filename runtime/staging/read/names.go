@@ -1,0 +1,138 @@
+package read
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bwc/compiler/model"
+	"bwc/compiler/types"
+)
+
+// Column is a column of a file that no model describes yet.
+type Column struct {
+	Name string
+	// Type is the type that the file itself gives the column, if any.
+	Type types.Type
+}
+
+// Columns guesses the columns of a file.
+func (j Job) Columns(ctx context.Context, path string) (columns []Column, err error) {
+	switch j.Reader.Format {
+	case model.Parquet:
+		names, typeNames, err := j.parquetColumns(ctx, path)
+		for i, name := range names {
+			if !isComposite(typeNames[i]) {
+				columns = append(columns, Column{name, typeOfColumn(typeNames[i])})
+			}
+		}
+		return columns, err
+	case model.JSON:
+		columns, err = j.jsonColumns(ctx, path)
+	case model.Excel:
+		columns, err = j.excelColumns(ctx, path)
+	default:
+		columns, err = j.csvColumns(path)
+	}
+	columns = slices.DeleteFunc(columns, func(c Column) bool { return c.Name == "" })
+	if err == nil && len(columns) == 0 {
+		err = errors.New("it has no named columns")
+	}
+	return columns, err
+}
+
+// headerOf takes for the header the first row that has more than half as many values as the fullest, which a title has not.
+func headerOf(rows [][]string) (columns []Column, at int) {
+	values := func(row []string) int {
+		return len(slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return strings.TrimSpace(cell) == "" }))
+	}
+	most := 0
+	for _, row := range rows {
+		most = max(most, values(row))
+	}
+	if at = slices.IndexFunc(rows, func(row []string) bool { return 2*values(row) > most }); at >= 0 {
+		for _, name := range rows[at] {
+			columns = append(columns, Column{Name: strings.TrimSpace(name)})
+		}
+	}
+	return columns, at
+}
+
+func (j Job) csvColumns(path string) (best []Column, err error) {
+	head, err := readHead(path, j.Reader.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if at := new(text).undecodable([]byte(head)); at >= 0 {
+		return nil, &lineError{1 + countLines([]byte(head[:at])), errEncoding}
+	}
+	candidates, start := dialects(head, j.Reader)
+	bestScore := -1
+	for _, d := range candidates {
+		records := d.sample(head[start:])
+		width, count := usualWidth(records)
+		columns, _ := headerOf(slices.DeleteFunc(records, func(cells []string) bool { return len(cells) < width-1 }))
+		if score := count * (len(columns) - 1); score > bestScore {
+			best, bestScore = columns, score
+		}
+	}
+	return best, nil
+}
+
+func (j Job) excelColumns(ctx context.Context, path string) ([]Column, error) {
+	w, err := j.openWorkbook(path)
+	if err != nil {
+		return nil, err
+	}
+	defer w.file.Close()
+	// A date is a number with a style. It shows by what a second reading makes of it.
+	read := func(raw bool) (rows [][]string, err error) {
+		err = w.rows(ctx, j.Reader.Sheet, raw, func(cells []string) (bool, error) {
+			rows = append(rows, cells)
+			return len(rows) < 50, nil
+		})
+		return rows, err
+	}
+	stored, err := read(true)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := read(false)
+	columns, header := headerOf(stored)
+	for r := header + 1; r < min(len(stored), len(shown)); r++ {
+		for c := range min(len(columns), len(stored[r]), len(shown[r])) {
+			if stored[r][c] != shown[r][c] && looksLikeDate(shown[r][c]) {
+				columns[c].Type = types.Date
+			}
+		}
+	}
+	return columns, err
+}
+
+// looksLikeDate tells a displayed date from a displayed number, by a separator that no number has in its middle.
+func looksLikeDate(shown string) bool {
+	middle := strings.Trim(shown, "-( ")
+	return strings.ContainsAny(middle, "/:") || strings.Count(middle, "-") == 2 || strings.Count(middle, ".") == 2 && len(middle) <= len("31.01.2024")
+}
+
+func (j Job) jsonColumns(ctx context.Context, path string) (columns []Column, err error) {
+	var w jsonWalker
+	known := map[string]bool{}
+	err = j.jsonRecords(ctx, path, func(record []byte) error {
+		_ = w.walk(record, func(path []byte, value jsontext.Value) error { // a broken record will be stacked, and names no column
+			if value != nil && value.Kind() != 'n' && !known[string(path)] && len(columns) < maxColumns {
+				known[string(path)] = true
+				columns = append(columns, Column{Name: string(path)})
+			}
+			return nil
+		})
+		return nil
+	})
+	return columns, err
+}
+
+// IsUndecodable reports whether reading failed because a file is in another encoding.
+func IsUndecodable(err error) bool { return errors.Is(err, errEncoding) }
