@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"bwc/compiler/hint"
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
 	"bwc/compiler/sql"
@@ -22,6 +23,9 @@ func isDeltaExport(r *ledger.Request) bool { return len(r.Follows)+len(r.Fetched
 // export writes an export's file, if what it would hold has changed.
 func (w *Warehouse) export(ctx context.Context, e *model.Export) (*ledger.Request, error) {
 	request := w.newRequest(e.Address, ledger.Export)
+	if len(e.UnsetEnv) > 0 {
+		return w.fail(ctx, request, nil, fmt.Errorf("the path at %s reads %s from the environment: set it", e.Place, hint.And(e.UnsetEnv)))
+	}
 	for _, earlier := range w.Ledger.Of(e.Address) { // a crash may have come between a commit and its file
 		if err := w.publishOutputs(ctx, earlier); err != nil {
 			return w.fail(ctx, request, nil, err)

@@ -91,6 +91,16 @@ func (d *DTP) Rule(field string) *Rule {
 	return nil
 }
 
+// KeyCopyOf returns the target's key field that a source field is plainly copied to, or "".
+func (d *DTP) KeyCopyOf(sourceField string) string {
+	for _, name := range d.To.Key {
+		if r := d.Rule(name); r != nil && r.Value.Copies == sourceField {
+			return name
+		}
+	}
+	return ""
+}
+
 // Lookup returns the lookup of that name, or nil.
 func (d *DTP) Lookup(name string) *Lookup {
 	for _, l := range d.Lookups {

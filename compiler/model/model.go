@@ -35,6 +35,8 @@ type Export struct {
 	Format Format
 	Path   string
 	Delta  bool
+	// UnsetEnv is as in Reader: the model compiles, but the export cannot run.
+	UnsetEnv []string
 }
 
 // Chain is steps that run in order. Chains within it are already expanded.

@@ -47,7 +47,7 @@ func (v deriver) groups() bool {
 	if d.From.View != nil {
 		return len(dataFields(d, model.Overwrite)) == 0
 	}
-	return slices.ContainsFunc(d.From.Key, func(name string) bool { return copyOf(d, name) == "" })
+	return slices.ContainsFunc(d.From.Key, func(name string) bool { return d.KeyCopyOf(name) == "" })
 }
 
 // defineNet defines what each touched key holds now.

@@ -98,13 +98,3 @@ func dataFields(d *model.DTP, kinds ...model.Aggregation) []string {
 }
 
 func aggregated(d *model.DTP) []string { return dataFields(d, model.Sum, model.Min, model.Max) }
-
-// copyOf returns the target's key field that a source field is plainly copied to, or "".
-func copyOf(d *model.DTP, sourceField string) string {
-	for _, name := range d.To.Key {
-		if r := d.Rule(name); r != nil && r.Value.Copies == sourceField {
-			return name
-		}
-	}
-	return ""
-}

@@ -60,7 +60,7 @@ func (l loader) inSelection(table string) sql.Expr {
 		return sql.True
 	}
 	same := each(fields, func(name string) sql.Expr {
-		return sql.Op(sql.OpSame, covered.col(name), sql.Of(table, copyOf(l.dtp, name)))
+		return sql.Op(sql.OpSame, covered.col(name), sql.Of(table, l.dtp.KeyCopyOf(name)))
 	})
 	return sql.Exists{Query: sql.Select{From: covered.source(), Where: sql.And(same...)}}
 }

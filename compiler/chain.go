@@ -1,0 +1,88 @@
+package compiler
+
+import (
+	"bwc/compiler/model"
+	"bwc/spec"
+)
+
+// maxChainSteps bounds a chain once the chains within it are expanded.
+const maxChainSteps = 100_000
+
+type chains struct {
+	*compiler
+	pending map[model.Address]*spec.Chain
+	open    map[model.Address]bool
+}
+
+func (c *compiler) compileChains() {
+	all := chains{c, map[model.Address]*spec.Chain{}, map[model.Address]bool{}}
+	var addresses []model.Address
+	for _, s := range c.project.Chains {
+		if object, ok := c.declare(s.Header); ok {
+			c.Chains[object.Address], all.pending[object.Address] = &model.Chain{Object: object}, s
+			addresses = append(addresses, object.Address)
+		}
+	}
+	for _, a := range addresses {
+		all.expand(a)
+	}
+}
+
+func (c chains) expand(a model.Address) []model.Step {
+	chain, s := c.Chains[a], c.pending[a]
+	if s == nil {
+		return chain.Steps
+	}
+	delete(c.pending, a)
+	c.open[a] = true
+	defer delete(c.open, a)
+	for _, step := range s.Steps {
+		if chain.Steps = append(chain.Steps, c.steps(step)...); len(chain.Steps) > maxChainSteps {
+			c.errorf(s.Range, "Chain too long", "With the chains within it, a chain may have %d steps.", maxChainSteps)
+			chain.Steps = nil
+			break
+		}
+	}
+	return chain.Steps
+}
+
+func (c chains) steps(s *spec.Step) []model.Step {
+	step, ok := model.Step{Action: model.Action(s.Action)}, false
+	switch step.Action {
+	case model.Replay:
+		step.Object, ok = c.resolve(s.Object, "What is replayed", model.DTPKind)
+		if d := c.DTPs[step.Object]; d != nil && !d.Loading() {
+			c.errorf(s.Object.Range, "Invalid step", "%s is derived, so its stack clears by itself. Run it instead.", d.Address)
+		}
+	case model.Compress:
+		step.Object, ok = c.resolve(s.Object, "What is compressed", model.CubeKind)
+	case model.Prune:
+		step.Object, ok = c.resolve(s.Object, "What is pruned", append([]model.Kind{model.DataSourceKind}, targetKinds...)...)
+		step.OlderThan = c.duration(s.Age)
+	default:
+		return c.runs(s.Object)
+	}
+	if !ok {
+		return nil
+	}
+	return []model.Step{step}
+}
+
+func (c chains) runs(r *spec.Reference) (steps []model.Step) {
+	a, ok := c.resolve(r, "A step", append([]model.Kind{model.DataSourceKind, model.DTPKind, model.ExportKind, model.ChainKind}, targetKinds...)...)
+	switch {
+	case !ok:
+		return nil
+	case c.open[a]:
+		c.errorf(r.Range, "Cycle among chains", "%s contains itself by way of this step. Remove it.", a)
+		return nil
+	case a.Kind() == model.ChainKind:
+		return c.expand(a)
+	case a.Runnable():
+		return []model.Step{{Action: model.Run, Object: a}}
+	}
+	for _, d := range c.Datasets[a].Writers {
+		steps = append(steps, model.Step{Action: model.Run, Object: d.Address})
+	}
+	return steps
+}

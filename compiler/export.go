@@ -1,0 +1,47 @@
+package compiler
+
+import (
+	"path"
+	"strings"
+
+	"bwc/compiler/model"
+)
+
+func (c *compiler) compileExports() {
+	writerOf := map[string]model.Address{}
+	for _, s := range c.project.Exports {
+		object, declared := c.declare(s.Header)
+		e := &model.Export{
+			Object: object, From: c.dataset(s.From, "What is exported", datasetKinds...),
+			Format: model.Format(s.Format), Delta: c.choice(s.Mode, "full", "delta") == "delta",
+		}
+		e.Path = c.location(s.Path, &e.UnsetEnv)
+		scheme, _, isURL := strings.Cut(e.Path, "://")
+		switch other := writerOf[path.Clean(e.Path)]; {
+		case e.Path == "" || len(e.UnsetEnv) > 0:
+		case isURL && scheme != "s3", strings.HasSuffix(e.Path, "/"):
+			c.invalid(s.Path, "must name a file: a local path or an s3:// URL.")
+		case other != "":
+			c.invalid(s.Path, "is that of %s too. Give each export its own.", other)
+		default:
+			writerOf[path.Clean(e.Path)] = e.Address
+		}
+		if e.From == nil || !declared {
+			continue
+		}
+		if e.Delta && e.From.View != nil {
+			c.forbid(`cannot be "delta" here, since a view keeps no history.`, s.Mode)
+		}
+		c.Exports[e.Address] = e
+		c.need(e.Address, e.From.Address)
+	}
+	for _, s := range c.project.DataSources {
+		d := c.Datasets[model.NewAddress(model.DataSourceKind, s.Name)]
+		if d.Source == nil || d.Source.Reader.Path == "" {
+			continue
+		}
+		if export := writerOf[path.Clean(d.Source.Reader.Path)]; export != "" {
+			c.errorf(c.declared[export].Range, "Export overwrites a source", "%s reads this file. Give the export another path.", d.Address)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package compiler
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"bwc/compiler/model"
+	"bwc/spec"
+)
+
+func (c *compiler) finishView(d *model.Dataset, s *spec.View) (ok bool) {
+	d.Key, ok = c.fieldNames(d, s.Key)
+	d.View = &model.View{}
+	if s.SQL == nil {
+		return ok
+	}
+	d.View.Parts = s.SQL.Parts
+	last := len(s.SQL.Parts) - 1
+	d.View.Parts[last] = strings.TrimRight(s.SQL.Parts[last], "; \t\r\n")
+	for _, r := range s.SQL.Reads {
+		if a, found := c.resolve(r, "What a view reads", append([]model.Kind{model.ViewKind}, targetKinds...)...); found {
+			d.View.Reads = append(d.View.Reads, c.Datasets[a])
+			c.need(d.Address, a)
+		}
+	}
+	c.refuseBareAddresses(s.SQL)
+	return ok
+}
+
+// tableNames matches texts and comments, to pass over them, and captures a name in one of the warehouse's schemas.
+var tableNames = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)'[^']*'|--[^\n]*|/\*.*?\*/|\b(dso|master_data|cube|view|datasource|changelog|history|errors)"?\s*\.\s*"?(\w+)`)
+})
+
+// refuseBareAddresses finds tables that a view reads without saying so. Nothing that is derived
+// from the view would follow their changes.
+func (c *compiler) refuseBareAddresses(q *spec.Query) {
+	for _, m := range tableNames().FindAllStringSubmatch(strings.Join(q.Parts, " x "), -1) {
+		schema, name := strings.ToLower(m[1]), strings.ToLower(m[2])
+		a := model.NewAddress(model.Kind(schema), name)
+		_, declared := c.declared[a]
+		keyed := c.Datasets[model.NewAddress(model.DSOKind, name)] != nil || c.Datasets[model.NewAddress(model.MasterDataKind, name)] != nil
+		switch {
+		case declared && a.Kind() != model.DataSourceKind:
+			c.errorf(q.Range, "Undeclared dependency", "Write ${%s} in place of %[1]s, so that bwc knows what the view depends on.", a)
+		case declared, keyed && (schema == "changelog" || schema == "history"):
+			c.errorf(q.Range, "Invalid view", "A view reads DSOs, master data, cubes and views, and %s is none of those.", a)
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package compiler
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"bwc/compiler/hint"
+	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// checkTargets checks each target against all the DTPs into it.
+func (c *compiler) checkTargets() {
+	for _, a := range slices.Sorted(maps.Keys(c.Datasets)) {
+		target := c.Datasets[a]
+		if !slices.Contains(targetKinds, a.Kind()) || c.layouts[a].state != usable {
+			continue
+		}
+		slices.SortFunc(target.Writers, func(x, y *model.DTP) int { return cmp.Compare(x.Address, y.Address) })
+		if !c.doubtful[a] && !c.project.UnreadMentions(a.Name()) {
+			c.checkAllFilled(target)
+		}
+		if a.Keyed() && len(target.Writers) > 1 {
+			c.checkSharing(target)
+		}
+	}
+}
+
+func (c *compiler) checkAllFilled(target *model.Dataset) {
+	if len(target.Writers) == 0 {
+		if !c.diags.HasErrors() && !c.project.Faulty {
+			c.diags = append(c.diags, &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: "Empty target", Subject: new(c.declared[target.Address].Range),
+				Detail: fmt.Sprintf("No DTP loads %s, so it stays empty. Add one with to = %[1]s.", target.Address)})
+		}
+		return
+	}
+	first := target.Writers[0]
+	for _, f := range target.DataFields() {
+		if f.Name != target.Sequence && !slices.ContainsFunc(target.Writers, func(d *model.DTP) bool { return d.Rule(f.Name) != nil }) {
+			c.errorf(c.layouts[target.Address].ranges[f.Name], "Unfilled field", "No DTP fills %s. Add a rule for it to %s at %s, or remove the field.%s",
+				f.Name, first.Address, first.Place, hint.DidYouMean(f.Name, first.From.Fields.Names()))
+		}
+	}
+}
+
+// checkSharing refuses DTPs that would undo each other's work in one DSO.
+func (c *compiler) checkSharing(target *model.Dataset) {
+	for _, d := range target.Writers {
+		s := c.dtps[d]
+		if d.DeleteOverlapping && len(d.From.Source.Selection) == 0 {
+			other := target.Writers[slices.IndexFunc(target.Writers, func(w *model.DTP) bool { return w != d })]
+			c.errorf(s.Range, "DTPs undo each other", "Each snapshot would delete the rows that %s puts into %s. Give %s a selection, or write delete_overlapping = false.",
+				other.Address, target.Address, d.From.Address)
+		}
+	}
+	// Two loading DTPs that only overwrite get along, so each conflict has a side that does more.
+	reported := map[*model.DTP]bool{}
+	for _, d := range target.Writers {
+		if d.Loading() && !d.Aggregates(model.Sum, model.Min, model.Max) {
+			continue
+		}
+		for _, other := range target.Writers {
+			if other == d || reported[other] || apart(d, other) {
+				continue
+			}
+			if field, why := conflict(d, other); why != "" {
+				c.errorf(ruleRange(c.dtps[d], field), "DTPs undo each other", "%s and %s (%s) both fill %s. %s", d.Address, other.Address, other.Place, target.Address, why)
+				reported[d] = true
+				break
+			}
+		}
+	}
+}
+
+// conflict says why a derived or aggregating DTP cannot share rows with another, and over which field.
+func conflict(d, other *model.DTP) (field, why string) {
+	const separate = "or keep their rows apart with a constant key field."
+	if !d.Loading() && (other.RecordMode != nil || other.DeleteOverlapping) {
+		return "", "The second deletes rows, which the first would not bring back. Use two DSOs, " + separate
+	}
+	onlyAdds := func(w *model.DTP) bool { return w.Loading() && !w.Full && !w.From.Source.Snapshot }
+	for _, r := range d.Rules {
+		name := r.Field.Name
+		switch theirs := other.Rule(name); {
+		case theirs == nil || d.To.InKey(name):
+		case !d.Loading():
+			return name, "A derived DTP must have " + name + " to itself. Give each a field of its own, " + separate
+		case r.Aggregation != model.Overwrite && (theirs.Aggregation != r.Aggregation || !onlyAdds(d) || !onlyAdds(other)):
+			return name, "They can share the aggregated " + name + " only if both aggregate alike, from deltas, in delta mode. Give each a field of its own, " + separate
+		}
+	}
+	return "", ""
+}
+
+// apart reports whether two DTPs give some key field different constants.
+func apart(a, b *model.DTP) bool {
+	return slices.ContainsFunc(a.To.Key, func(name string) bool {
+		x, y := literal(a.Rule(name)), literal(b.Rule(name))
+		return x != nil && y != nil && *x != *y
+	})
+}
+
+// literal returns the text of a rule's value, if that is written out.
+func literal(r *model.Rule) *string {
+	if r == nil {
+		return nil
+	}
+	value := r.Value.SQL
+	if cast, ok := value.(sql.Cast); ok {
+		value = cast.X
+	}
+	l, ok := value.(sql.Lit)
+	if !ok {
+		return nil
+	}
+	if l.Kind != types.StringKind && strings.Contains(l.Text, ".") {
+		return new(strings.TrimSuffix(strings.TrimRight(l.Text, "0"), "."))
+	}
+	return &l.Text
+}
