@@ -56,15 +56,7 @@ func (a *app) projectFiles() (fs.FS, error) {
 
 // reportFaults prints diagnostics, and ends the command if any is an error.
 func (a *app) reportFaults(sources map[string][]byte, diagnostics hcl.Diagnostics) error {
-	files := map[string]*hcl.File{}
-	for name, text := range sources {
-		files[name] = &hcl.File{Bytes: text}
-	}
-	var text strings.Builder
-	if err := hcl.NewDiagnosticTextWriter(&text, files, 0, false).WriteDiagnostics(diagnostics); err != nil {
-		return err
-	}
-	a.Err.Printf("%s", &text)
+	a.Err.Printf("%s", compiler.Describe(diagnostics, sources))
 	if diagnostics.HasErrors() {
 		return reported(exitUsage)
 	}
