@@ -31,7 +31,7 @@ func (r *Reader) pendingChanges(d *model.DTP) []*ledger.Request {
 // derive brings a derived DTP's target up to date.
 func (r *run) derive(ctx context.Context, d *model.DTP) (*ledger.Request, error) {
 	last, pending, declaration := r.lastFollowed(d), r.pendingChanges(d), r.meant.Around(d).Hash()
-	redeclared := last != nil && last.Declaration != declaration
+	redeclared := last != nil && r.redeclared(d, last)
 	if last == nil {
 		// A view may have rows before anything has been loaded.
 		if d.From.View == nil && len(r.Ledger.Changes(d.From.Address, 0)) == 0 {

@@ -33,7 +33,7 @@ func (w *Warehouse) followers(target model.Address) [][]*ledger.Request {
 	var all [][]*ledger.Request
 	m := w.config.Model
 	for _, address := range m.Order {
-		if d := m.DTPs[address]; d != nil && d.Full {
+		if d := m.DTPs[address]; d != nil && (d.Full || !slices.Contains(model.Stored(d.Inputs()...), target)) {
 			continue
 		}
 		requests := slices.DeleteFunc(ledger.Standing(w.Ledger.Of(address)), func(r *ledger.Request) bool { return !slices.Contains(r.Follows, target) })

@@ -56,7 +56,10 @@ func (r *Reader) inputState(d *model.DTP) string {
 
 // lastFreshStart returns the request that last replaced all that a DTP had posted, or nil.
 func (r *Reader) lastFreshStart(d *model.DTP) *ledger.Request {
-	return ledger.Newest(r.Ledger.Of(d.Address), func(request *ledger.Request) bool { return request.Kind == ledger.Full })
+	return ledger.Newest(r.Ledger.Into(d.To.Address), func(request *ledger.Request) bool {
+		own, tookBack := request.Object == d.Address, request.Kind == ledger.Apply && request.Replaces
+		return own && request.Kind == ledger.Full || tookBack && (own || request.Object == d.To.Address)
+	})
 }
 
 func (w *Warehouse) initDelta(ctx context.Context, d *model.DTP, pending []*ledger.Request) (*ledger.Request, error) {

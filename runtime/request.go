@@ -51,6 +51,9 @@ func (w *Warehouse) fail(ctx context.Context, attempt *ledger.Request, x *execut
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if w.isDraft() {
+		return nil, draftFailure(attempt.Object, x, cause)
+	}
 	r := w.newRequest(attempt.Object, attempt.Kind)
 	r.Status, r.Message, r.Delivery = ledger.Failed, strings.ToValidUTF8(cause.Error(), "\uFFFD"), attempt.Delivery
 	r.StartedAt, r.FinishedAt = attempt.StartedAt, time.Now().UTC()

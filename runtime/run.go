@@ -49,10 +49,15 @@ func (w *Warehouse) Run(ctx context.Context, steps []model.Step, options RunOpti
 			return nil, err
 		}
 	}
+	first := w.Ledger.NextID()
 	if err := w.adopt(ctx); err != nil {
 		return nil, err
 	}
 	r := &run{Warehouse: w, options: options, stager: w.newStager(), failed: map[model.Address]bool{}}
+	for _, adopted := range w.Ledger.All()[first-1:] {
+		r.step = model.Step{Action: model.Run, Object: adopted.Object}
+		r.report(Outcome{Request: adopted})
+	}
 	for _, r.step = range steps {
 		if cause := r.failedBefore(r.step.Object, map[model.Address]bool{}); cause != "" {
 			r.report(Outcome{SkippedFor: cause})

@@ -84,27 +84,18 @@ func (s *Scratch) Run(ctx context.Context, standIns StandIns, steps []model.Step
 // Checkpoint is a state of one Scratch.
 type Checkpoint struct {
 	rows      duckdb.Mark
-	requests  []*ledger.Request
+	ledger    *ledger.Ledger
 	lastEdits map[model.Address]int64
 }
 
 // Checkpoint saves the present state.
 func (s *Scratch) Checkpoint(ctx context.Context) (*Checkpoint, error) {
 	mark, err := s.rows.Mark(ctx)
-	return &Checkpoint{mark, copyRequests(s.Ledger.All()), maps.Clone(s.lastEdits)}, err
+	return &Checkpoint{mark, s.Ledger.Clone(), maps.Clone(s.lastEdits)}, err
 }
 
 // Restore goes back to a saved state.
 func (s *Scratch) Restore(ctx context.Context, c *Checkpoint) error {
-	s.Ledger, s.lastEdits = ledger.New(copyRequests(c.requests)...), maps.Clone(c.lastEdits)
+	s.Ledger, s.lastEdits = c.ledger.Clone(), maps.Clone(c.lastEdits)
 	return s.rows.Rewind(ctx, c.rows)
-}
-
-// copyRequests is needed because a ledger amends its requests in place.
-func copyRequests(requests []*ledger.Request) []*ledger.Request {
-	copies := make([]*ledger.Request, len(requests))
-	for i, r := range requests {
-		copies[i] = new(*r)
-	}
-	return copies
 }

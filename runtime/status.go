@@ -103,6 +103,9 @@ func (r *Reader) ledgerStatus(address model.Address) ObjectStatus {
 			s.Pending = len(r.pendingDeliveries(d))
 		} else {
 			s.Pending = len(r.pendingChanges(d))
+			if last := r.lastFollowed(d); s.Pending == 0 && last != nil && r.redeclared(d, last) {
+				s.Pending = 1
+			}
 		}
 	}
 	return s

@@ -41,6 +41,9 @@ func (r *Reader) FindUndo(subject string) (*ledger.Request, error) {
 
 // PlanUndo returns all that undoing a request takes, newest first, so that the request itself is last.
 func (r *Reader) PlanUndo(request *ledger.Request) ([]*ledger.Request, error) {
+	if request.Retired {
+		return nil, fmt.Errorf("request %d cannot be undone: %s has been dropped since", request.ID, request.Object)
+	}
 	if !request.Stands() {
 		return nil, fmt.Errorf("request %d is %s, so there is nothing to undo", request.ID, request.Status)
 	}
@@ -66,15 +69,15 @@ func (r *Reader) PlanUndo(request *ledger.Request) ([]*ledger.Request, error) {
 
 // Undo takes back a request and, with cascade, all that builds on it. It returns them newest first.
 func (w *Warehouse) Undo(ctx context.Context, request *ledger.Request, cascade bool) ([]*ledger.Request, error) {
+	if err := w.adopt(ctx); err != nil {
+		return nil, err
+	}
 	all, err := w.PlanUndo(request)
 	if err != nil {
 		return nil, err
 	}
 	if len(all) > 1 && !cascade {
 		return nil, needsCascade(request, all[:len(all)-1])
-	}
-	if err := w.adopt(ctx); err != nil {
-		return nil, err
 	}
 	err = w.commit(ctx, func(tx engine.Tx, amendments *ledger.Change) error {
 		for _, r := range all {

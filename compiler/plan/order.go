@@ -76,9 +76,11 @@ func (l loader) behindTarget() sql.Query {
 }
 
 func openedBy(d *model.DTP, table string) sql.Expr {
-	return sql.In{X: sql.Of(table, opened), Query: sql.Select{
-		Columns: columns("", "id"), From: Requests.Table, Where: sql.Eq(sql.Name("object"), sql.Text(string(d.Address))),
-	}}
+	return sql.In{X: sql.Of(table, opened), Query: requestsOf(d.Address)}
+}
+
+func requestsOf(object model.Address) sql.Query {
+	return sql.Select{Columns: columns("", "id"), From: Requests.Table, Where: sql.Eq(sql.Name("object"), sql.Text(string(object)))}
 }
 
 func markedBy(d *model.DTP, table string) sql.Expr {

@@ -82,6 +82,13 @@ func duckdbWrite(p *printer, s Statement) string {
 			}
 			return p.typedName(c)
 		}), ")")
+	case Drop:
+		if s.View {
+			return "DROP VIEW " + p.table(s.Table)
+		}
+		return "DROP TABLE " + p.table(s.Table)
+	case Rename:
+		return "ALTER TABLE " + p.table(s.Table) + " RENAME TO " + p.Identifier(s.To)
 	case CreateView:
 		return p.createView(s)
 	}

@@ -62,6 +62,20 @@ type CreateView struct {
 	Query   Query
 }
 
+// Drop removes a table or a view or, if it has no Schema, what a Define made.
+type Drop struct {
+	Table Table
+	View  bool
+}
+
+// Rename gives a table another name in its schema.
+type Rename struct {
+	Table Table
+	To    string
+}
+
+func (Drop) statement()         {}
+func (Rename) statement()       {}
 func (Define) statement()       {}
 func (Insert) statement()       {}
 func (SetClosed) statement()    {}

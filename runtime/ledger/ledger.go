@@ -27,6 +27,9 @@ func (l *Ledger) Put(r *Request) {
 		return
 	}
 	l.all = append(l.all, r)
+	if r.Retired {
+		return
+	}
 	l.byObject[r.Object] = append(l.byObject[r.Object], r)
 	l.byTarget[r.Target] = append(l.byTarget[r.Target], r)
 }

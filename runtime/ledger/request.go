@@ -74,6 +74,8 @@ type Request struct {
 	Plan string `json:"plan,omitempty"`
 	// SealedBy is the compress, prune or apply that ended its undo.
 	SealedBy ID `json:"sealed_by,omitempty"`
+	// Retired is set once its object has been dropped. It then counts for no object of that address.
+	Retired bool `json:"retired,omitempty"`
 
 	Delivery *Delivery `json:"delivery,omitempty"` // of a Stage request
 	// Outputs is the file that an export wrote and, once a delta is undone, the file that takes it back.
@@ -89,8 +91,8 @@ type Counts struct {
 	Stacked  int64 `json:"records_stacked"`
 }
 
-// Stands reports whether the request has taken effect and has not been undone.
-func (r *Request) Stands() bool { return r.Status == OK || r.Status == Replaced }
+// Stands reports whether the request has taken effect, and has been neither undone nor retired.
+func (r *Request) Stands() bool { return (r.Status == OK || r.Status == Replaced) && !r.Retired }
 
 // Delivery is a file, the part added to a file, or one read of a database.
 type Delivery struct {

@@ -57,6 +57,9 @@ func (s undoSet) add(r *Request) {
 
 // underlies reports whether a later request builds on one in the set.
 func (s undoSet) underlies(later *Request) bool {
+	if later.Kind == Apply && later.Target == "" { // it changed no row
+		return false
+	}
 	inSet := func(id ID) bool { return s.ids[id] }
 	continues := later.Delivery != nil && (later.Delivery.Before > 0 || later.Delivery.Cursor != "")
 	return later.Target.Keyed() && s.targets[later.Target] ||

@@ -11,7 +11,13 @@ import (
 
 // Plans order records by their position, so rows may be written in any order. Sharing common
 // subexpressions would move a calculation out of the TRY that catches its failure.
-const begin = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'; BEGIN`
+const planSettings = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'`
+
+// ResumePlans restores the settings of an open transaction, which reading a file has changed for all connections.
+func ResumePlans(ctx context.Context, db *dbsql.DB) error {
+	_, err := db.ExecContext(ctx, planSettings)
+	return err
+}
 
 type tx struct{ conn *dbsql.Conn }
 
@@ -21,7 +27,7 @@ func (e *Engine) Begin(ctx context.Context) (engine.Tx, error) {
 	if err != nil {
 		return nil, plain(err)
 	}
-	if _, err := conn.ExecContext(ctx, begin); err != nil {
+	if _, err := conn.ExecContext(ctx, planSettings+"; BEGIN"); err != nil {
 		return nil, errors.Join(plain(err), conn.Close())
 	}
 	return tx{conn}, nil

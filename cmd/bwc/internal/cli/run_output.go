@@ -141,7 +141,11 @@ func (a *app) printRunSummary(m *model.Model, result runResult, took time.Durati
 	default:
 		a.Out.Printf("Nothing to do.\n")
 	}
-	for _, s := range result.Stacks {
+	a.printStacks(m, result.Stacks)
+}
+
+func (a *app) printStacks(m *model.Model, stacks []stack) {
+	for _, s := range stacks {
 		a.Out.Printf("\n")
 		a.printStack(s)
 		a.printAdvice(advice{"See them", a.suggest("errors %s", s.DTP)}, a.retryAdvice(m.DTPs[s.DTP]))

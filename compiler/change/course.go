@@ -1,0 +1,110 @@
+package change
+
+import (
+	"maps"
+	"slices"
+
+	"bwc/compiler/model"
+)
+
+// Choice is what a user has agreed to. With the zero Choice, only changes that need nothing are made.
+type Choice struct {
+	// FromNow keeps the old rows, and Rebuild loads them again, wherever a change asks.
+	FromNow, Rebuild bool
+	Drop             bool
+	// Targets are rebuilt, whether or not a change asks.
+	Targets []model.Address
+}
+
+// Course is what a Diff comes to under a Choice.
+type Course struct {
+	// Refused has the details whose need is not met. Nothing may change unless it is empty.
+	Refused []*Change
+	// Postponed is the DTPs that keep their old declaration, since the choice is about other targets.
+	Postponed map[model.Address]bool
+	// Rebuilt is the targets to load again.
+	Rebuilt map[model.Address]bool
+}
+
+// Decide returns the course that a choice sets.
+func (d *Diff) Decide(choice Choice) Course {
+	course := Course{Postponed: map[model.Address]bool{}, Rebuilt: map[model.Address]bool{}}
+	include(course.Rebuilt, choice.Targets)
+	for _, c := range d.Changes {
+		for _, detail := range c.Details {
+			if detail.rebuilds || choice.Rebuild && (detail.Needs == Decision || detail.Needs == Rebuild) {
+				include(course.Rebuilt, detail.Targets)
+			}
+		}
+	}
+
+	for _, c := range d.Changes {
+		unmet := *c
+		unmet.Details = slices.DeleteFunc(slices.Clone(c.Details), func(detail Detail) bool { return course.meets(choice, detail) })
+		switch {
+		case len(unmet.Details) == 0:
+		case c.canWait && len(choice.Targets) > 0:
+			course.Postponed[c.Object] = true
+		default:
+			course.Refused = append(course.Refused, &unmet)
+		}
+	}
+	return course
+}
+
+func (course Course) meets(choice Choice, detail Detail) bool {
+	rebuilt := (choice.Rebuild || len(choice.Targets) > 0) &&
+		!slices.ContainsFunc(detail.Targets, func(target model.Address) bool { return !course.Rebuilt[target] })
+	switch detail.Needs {
+	case Decision:
+		return choice.FromNow || rebuilt
+	case Rebuild:
+		return rebuilt
+	case Loss:
+		return choice.Drop
+	}
+	return true
+}
+
+// MustRebuild returns the targets whose old rows cannot be kept, in the model's order.
+func (d *Diff) MustRebuild() []model.Address {
+	targets := map[model.Address]bool{}
+	for _, c := range d.Changes {
+		for _, detail := range c.Details {
+			if detail.Needs == Rebuild {
+				include(targets, detail.Targets)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(d.After.Order), func(a model.Address) bool { return !targets[a] })
+}
+
+// Recomputed returns the derived DTPs whose rows may change on a course, in the model's order: those
+// that have changed or whose target or inputs have, and all that follow them.
+func (d *Diff) Recomputed(course Course) (dtps []model.Address) {
+	stirred := maps.Clone(course.Rebuilt)
+	for _, c := range d.Changes {
+		if c.Action != Create && c.Action != Drop {
+			stirred[c.Object] = true
+		}
+		if c.TakesBack != NoPostings {
+			stirred[c.Declaration.To] = true
+		}
+	}
+	for _, address := range d.After.Order {
+		fed := slices.ContainsFunc(d.After.Needs[address], func(need model.Address) bool { return stirred[need] })
+		switch dtp := d.After.DTPs[address]; {
+		case address.Kind() == model.ViewKind:
+			stirred[address] = stirred[address] || fed
+		case dtp != nil && !dtp.Loading() && (fed || stirred[address] || stirred[dtp.To.Address]):
+			dtps, stirred[dtp.To.Address] = append(dtps, address), true
+		}
+	}
+	return dtps
+}
+
+func include(set map[model.Address]bool, addresses []model.Address) {
+	for _, a := range addresses {
+		set[a] = true
+	}
+}

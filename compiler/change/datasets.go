@@ -1,0 +1,124 @@
+package change
+
+import (
+	"slices"
+
+	"bwc/compiler/model"
+)
+
+func (c comparison) compareDataset(address model.Address, before, after *Declaration) []Detail {
+	details := c.compareFields(address, before, after)
+	key := differ("key", list(before.Key), list(after.Key))
+	switch {
+	case address.Kind() == model.ViewKind:
+		if before.SQL != after.SQL {
+			details = append(details, Detail{Action: Update, Part: "sql"})
+		}
+		details = append(details, key...)
+	case address.Kind() == model.DataSourceKind:
+		delivery := differ("delivery", either(before.Snapshot, "snapshot", "delta"), either(after.Snapshot, "snapshot", "delta"))
+		selection := differ("selection", list(before.Selection), list(after.Selection))
+		if sameSet(before.Selection, after.Selection) {
+			details, selection = append(details, selection...), nil
+		}
+		if changed := append(delivery, selection...); len(changed) > 0 {
+			details = append(details, needing(Decision, c.loadedBy(func(d *Declaration) bool { return d.From == address }), changed...)...)
+		}
+	case address.Keyed():
+		if sameSet(before.Key, after.Key) {
+			details, key = append(details, key...), nil
+		}
+		if rekeyed := append(key, differ("valid_from", before.ValidFrom, after.ValidFrom)...); len(rekeyed) > 0 {
+			details = append(details, needing(Rebuild, c.ifHeld(address), rekeyed...)...)
+		}
+		if sequence := differ("sequence", before.Sequence, after.Sequence); sequence != nil {
+			details = append(details, needing(Decision, c.ifHeld(address), sequence...)...)
+		}
+		details = append(details, differ("valid_to", before.ValidTo, after.ValidTo)...)
+	}
+	if len(details) == 0 && before.JSON() != after.JSON() {
+		return []Detail{{Action: Update, Part: "order of fields"}}
+	}
+	return details
+}
+
+// ifHeld lists a target, if it holds data.
+func (c comparison) ifHeld(target model.Address) []model.Address {
+	if !c.amount(target).Held {
+		return nil
+	}
+	return []model.Address{target}
+}
+
+// loadedBy returns the targets of the loading DTPs that have posted, stay, and meet a condition.
+func (c comparison) loadedBy(where func(*Declaration) bool) (targets []model.Address) {
+	for _, address := range c.After.Order {
+		if d := c.meant[address]; c.After.DTPs[address] != nil && d.loading() && where(d) && c.stays(address) && c.amount(address).Held &&
+			!slices.Contains(targets, d.To) {
+			targets = append(targets, d.To)
+		}
+	}
+	return targets
+}
+
+func (c comparison) compareFields(address model.Address, before, after *Declaration) (details []Detail) {
+	stored := c.Before.Datasets[c.was[address]]
+	for i, old := range before.Fields {
+		subject := model.Subject{Object: stored.Address, Field: stored.Fields[i].Name}
+		if subject.Field != old.Name {
+			details = append(details, Detail{Action: Move, Part: "field " + old.Name, Old: subject.Field, New: old.Name})
+		}
+		switch now := after.field(old.Name); {
+		case now == nil:
+			details = append(details, c.dropField(address, old, c.stock(subject)))
+		case address.Kind() == model.CubeKind && slices.Contains(before.Key, old.Name) != slices.Contains(after.Key, old.Name):
+			role := func(d *Declaration) string {
+				return either(slices.Contains(d.Key, old.Name), "characteristic", "key figure")
+			}
+			details = append(details, needing(Rebuild, c.ifHeld(address), differ("field "+old.Name, role(before), role(after))...)...)
+		case *now != old:
+			details = append(details, c.alterField(address, old, *now, c.stock(subject)))
+		}
+	}
+	for _, f := range after.Fields {
+		if before.field(f.Name) == nil { // what becomes of old rows is up to the DTP that fills it
+			details = append(details, differ("field "+f.Name, "", f.String())...)
+		}
+	}
+	return details
+}
+
+func (c comparison) dropField(address model.Address, f Field, amount Amount) Detail {
+	detail := differ("field "+f.Name, f.String(), "")[0]
+	if !amount.Held {
+		return detail
+	}
+	var added []model.Subject
+	for _, other := range c.meant[address].Fields {
+		if c.renamed[address].field(other.Name) == nil && other.Type.Kind == f.Type.Kind {
+			added = append(added, model.Subject{Object: address, Field: other.Name})
+		}
+	}
+	detail.Needs, detail.Effect = Loss, "loses "+count(amount.Rows, "value")+moveHint(model.Subject{Object: address, Field: f.Name}, added)
+	if address.Kind() != model.DataSourceKind {
+		detail.Targets = []model.Address{address}
+	}
+	return detail
+}
+
+func (c comparison) alterField(address model.Address, before, after Field, amount Amount) Detail {
+	detail := differ("field "+after.Name, before.String(), after.String())[0]
+	narrower := amount.Held && !after.Type.Holds(before.Type)
+	stricter := after.Required && !before.Required || after.Master != "" && after.Master != before.Master
+	switch {
+	case narrower && address.Kind() == model.DataSourceKind:
+		detail.Needs, detail.Effect = Rebuild, "reads "+count(amount.Rows, "value")+" in the PSA again; one that does not fit becomes unreadable"
+		detail.Targets = c.loadedBy(func(d *Declaration) bool { return d.From == address && slices.Contains(d.sourceFields(), after.Name) })
+	case narrower:
+		detail.Needs, detail.Targets = Rebuild, []model.Address{address}
+		detail.Effect = "a value that does not fit is stacked, and is null in the history"
+	case stricter:
+		return needing(Decision, c.loadedBy(func(d *Declaration) bool { return d.To == address && d.fills(after.Name) }), detail)[0]
+	}
+	return detail
+}

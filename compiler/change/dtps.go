@@ -1,0 +1,141 @@
+package change
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bwc/compiler/model"
+)
+
+func (d *Declaration) fills(field string) bool {
+	_, filled := d.Rules[field]
+	return filled
+}
+
+// stays reports whether a DTP of the warehouse goes on with what it has posted.
+func (c comparison) stays(dtp model.Address) bool {
+	before, after := c.renamed[dtp], c.meant[dtp]
+	if before == nil || after == nil || before.To != after.To || before.loading() != after.loading() {
+		return false
+	}
+	// Computing afresh would not clear a field that a derived DTP no longer fills.
+	return after.loading() || !slices.ContainsFunc(c.meant[after.To].Fields, func(f Field) bool { return before.fills(f.Name) && !after.fills(f.Name) })
+}
+
+func (c comparison) compareDTP(change *Change, before, after *Declaration) {
+	if before.JSON() == after.JSON() {
+		return
+	}
+	address := change.Object
+	source := differ("from", string(before.From), string(after.From))
+	decisive, harmless := c.compareLogic(before, after)
+	change.Details = slices.Concat(source, differ("to", string(before.To), string(after.To)), decisive, harmless)
+	if len(change.Details) == 0 {
+		change.Details = []Detail{{Action: Update, Part: "order of its parts"}}
+	}
+
+	switch amount := c.amount(address); {
+	case !c.stays(address):
+		change.Action = Replace
+		if amount.Held {
+			detail := Detail{Action: Drop}
+			if before.loading() {
+				detail.Needs = Loss
+			}
+			change.Details = append(change.Details, c.takeBack(change, detail))
+		}
+	case amount.Held && after.loading():
+		target := []model.Address{after.To}
+		needing(Decision, target, change.Details[:len(source)+len(decisive)]...)
+		if source != nil && amount.Stacked > 0 {
+			change.Details = append(change.Details, Detail{Action: Drop, Needs: Loss, Effect: "loses " + count(amount.Stacked, "stacked record")})
+		}
+		if field := c.newlySelected(before, after); field != "" {
+			change.Details = append(change.Details, Detail{
+				Action: Update, Needs: Rebuild, Targets: target, Effect: fmt.Sprintf("the old rows have no %s by which a snapshot could replace them", field),
+			})
+		}
+	}
+}
+
+// compareLogic returns the differences that bear on what has been posted, and those that cannot.
+func (c comparison) compareLogic(before, after *Declaration) (decisive, harmless []Detail) {
+	// A rule goes with its field, and a lookup with the last expression that reads it.
+	rules, lookups := maps.Clone(before.Rules), maps.Clone(before.Lookups)
+	maps.DeleteFunc(rules, func(field string, _ Rule) bool { return c.meant[after.To].field(field) == nil })
+	maps.DeleteFunc(lookups, func(name string, _ Lookup) bool { return after.Lookups[name].From == "" })
+	harmless = append(differEach("lookup", before.Lookups, lookups, Lookup.String), differEach("rule", before.Rules, rules, Rule.String)...)
+
+	decisive = differ("mode", either(before.Full, "full", "delta"), either(after.Full, "full", "delta"))
+	if !sameSet(before.Filter, after.Filter) {
+		decisive = append(decisive, differ("filter", strings.Join(before.Filter, " && "), strings.Join(after.Filter, " && "))...)
+	}
+	decisive = slices.Concat(decisive,
+		differEach("lookup", lookups, after.Lookups, Lookup.String),
+		differEach("rule", rules, after.Rules, Rule.String),
+		differEach("check", before.Checks, after.Checks, func(condition string) string { return condition }),
+		differ("record_mode", before.RecordMode, after.RecordMode),
+		differ("delete_overlapping", strconv.FormatBool(before.DeleteOverlapping), strconv.FormatBool(after.DeleteOverlapping)))
+	if !sameSet(before.SemanticGroup, after.SemanticGroup) {
+		decisive = append(decisive, differ("semantic_group", list(before.SemanticGroup), list(after.SemanticGroup))...)
+	}
+	return decisive, harmless
+}
+
+// newlySelected returns a new field of a DTP's target by which its snapshots replace rows, or "".
+func (c comparison) newlySelected(before, after *Declaration) string {
+	if !after.DeleteOverlapping {
+		return ""
+	}
+	for _, r := range c.After.Datasets[after.To].KeyFields() {
+		copied, isCopy := strings.CutPrefix(after.Rules[r.Name].Value, model.SourceAlias+".")
+		if isCopy && slices.Contains(c.meant[after.From].Selection, copied) && !before.fills(r.Name) {
+			return r.Name
+		}
+	}
+	return ""
+}
+
+// takeBack settles how the postings of a DTP that ends leave its target, and says so in a detail.
+func (c comparison) takeBack(change *Change, detail Detail) Detail {
+	dtp, amount := c.renamed[change.Object], c.amount(change.Object)
+	detail.Effect = fmt.Sprintf("takes back what it posted to %s", dtp.To)
+	if c.meant[dtp.To] == nil {
+		detail.Effect = fmt.Sprintf("its postings go with %s", dtp.To)
+	} else {
+		change.TakesBack, detail.Targets = c.wayToTakeBack(dtp), []model.Address{dtp.To}
+	}
+	if change.TakesBack == ByRebuild {
+		detail.Effect, detail.rebuilds = detail.Effect+" by a rebuild, since other DTPs fill the same fields", true
+	}
+	if dtp.loading() && amount.Stacked > 0 {
+		detail.Effect += ", and loses " + count(amount.Stacked, "stacked record")
+	}
+	if change.Action == Drop {
+		detail.Effect += c.moveHint(change.Object)
+	}
+	return detail
+}
+
+func (c comparison) wayToTakeBack(dtp *Declaration) TakeBack {
+	target := c.renamed[dtp.To]
+	data := func(d *Declaration) []string {
+		return slices.DeleteFunc(slices.Collect(maps.Keys(d.Rules)), func(field string) bool { return slices.Contains(target.Key, field) })
+	}
+	way := AllRows
+	for address, other := range c.renamed {
+		if other.To != dtp.To || !c.stays(address) || !c.amount(address).Held {
+			continue
+		}
+		// A DSO does not remember which record of a loading DTP gave a value, or deleted a row.
+		mixed := dtp.RecordMode != "" || len(data(other)) == 0 || len(data(dtp)) == 0 || slices.ContainsFunc(data(dtp), other.fills)
+		if mixed && dtp.loading() && dtp.To.Keyed() {
+			return ByRebuild
+		}
+		way = OwnPart
+	}
+	return way
+}

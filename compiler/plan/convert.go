@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"slices"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/parse"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+)
+
+// convert gives a value another type, or null if that type cannot hold it exactly.
+func convert(value sql.Expr, from, to types.Type, written parse.Conventions) sql.Expr {
+	finerTotal := from == from.Total() && to == to.Total() && to.Scale > from.Scale
+	switch {
+	case from == to, from.Kind == types.StringKind && to.Holds(from):
+		return value
+	case to.Holds(from), finerTotal:
+		return sql.As(value, to)
+	case from.Kind != types.StringKind:
+		written = parse.Conventions{}
+	}
+	return parse.Value(asText(value, from), to, written)
+}
+
+// Conversion is a dataset as the warehouse holds it, and as the model declares it.
+type Conversion struct {
+	Before, After *model.Dataset
+	Renames       change.Renames
+}
+
+// Origin returns the old field from which a new one has its values, or nil.
+func (c Conversion) Origin(name string) *model.Field {
+	i := slices.IndexFunc(c.Before.Fields, func(f *model.Field) bool { return c.Renames.Field(c.Before.Address, f.Name) == name })
+	if i < 0 {
+		return nil
+	}
+	return c.Before.Fields[i]
+}
+
+// Alters reports whether an old field is dropped, or gets another name or type.
+func (c Conversion) Alters(old *model.Field) bool {
+	now := c.After.Fields.Get(old.Name)
+	return now == nil || now.Type != old.Type
+}
+
+// Records gives a DataSource's old records the new fields, a _raw to match, and some more of their columns.
+// A value of another type is read again from its text, so it may become readable or unreadable.
+func (c Conversion) Records(old sql.Select, written parse.Conventions, more ...string) sql.Select {
+	texts := func(f *model.Field) string { return "_text_" + f.Name }
+	broken := sql.NotNull(member(sql.Name(raw), parse.Fault))
+	old.Columns = columns("", append([]string{raw}, more...)...)
+	var unreadable []sql.Expr
+	troubled := []sql.Expr{sql.NotNull(sql.Name(raw))}
+	for _, f := range c.After.Fields {
+		origin := c.Origin(f.Name)
+		if origin == nil {
+			old.Columns = append(old.Columns, as(sql.Null{Type: f.Type}, f.Name))
+			continue
+		}
+		value, text := sql.Name(origin.Name), member(sql.Name(raw), origin.Name)
+		if origin.Type != f.Type {
+			written.Format = f.Format
+			reread := sql.If(sql.And(sql.NotNull(sql.Name(raw)), sql.Not(broken)), parse.Value(text, f.Type, written), nil)
+			value = sql.Coalesce(convert(value, origin.Type, f.Type, written), reread)
+			old.Columns = append(old.Columns, as(shown("", origin), texts(f)))
+			failed := sql.And(sql.IsNull(sql.Name(f.Name)), sql.Not(parse.Absent(sql.Name(texts(f)), f.Type)))
+			text, troubled = sql.If(sql.Or(broken, failed), sql.Name(texts(f)), nil), append(troubled, failed)
+		}
+		old.Columns, unreadable = append(old.Columns, as(value, f.Name)), append(unreadable, sql.Text(f.Name), text)
+	}
+	for _, name := range []string{parse.Line, parse.Fault} {
+		unreadable = append(unreadable, sql.Text(name), member(sql.Name(raw), name))
+	}
+	remaining := sql.If(sql.Or(troubled...), sql.Fn("nullif", sql.Fn("text_object", unreadable...), sql.Text("{}")), nil)
+	return sql.Select{From: old, Columns: slices.Concat(columns("", c.After.Fields.Names()...), []sql.Column{as(remaining, raw)}, columns("", more...))}
+}
+
+// Staged gives the rows of a new PSA file for the records of an old one.
+func (c Conversion) Staged(records sql.Query, written parse.Conventions) sql.Select {
+	return sql.Select{
+		Columns: columns("", append(c.After.Fields.Names(), raw)...), From: c.Records(sql.Select{From: records}, written, position),
+		OrderBy: []sql.Order{{Expr: sql.Name(position)}},
+	}
+}
+
+// retype gives the canonical text of a value of an old field as that of a new one, or null.
+func retype(text sql.Expr, old, now *model.Field) sql.Expr {
+	if old.Type == now.Type {
+		return text
+	}
+	return asText(parse.Value(text, now.Type, parse.Conventions{}), now.Type)
+}
+
+// withdrawn ends the name of a field in the edits that no longer apply.
+const withdrawn = " (withdrawn)"
+
+// edits returns the columns of Edits that name or spell the fields of a DataSource, for its new fields.
+func (c Conversion) edits() map[string]sql.Expr {
+	field, value, record := sql.Name("field"), sql.Name("new_value"), sql.Name("content")
+	var names, values []sql.When
+	var content []sql.Expr
+	for _, old := range c.Before.Fields {
+		isField, gone := sql.Eq(field, sql.Text(old.Name)), sql.Text(old.Name+withdrawn)
+		now := c.After.Fields.Get(c.Renames.Field(c.Before.Address, old.Name))
+		if now == nil {
+			names = append(names, sql.When{If: isField, Then: gone})
+		} else if c.Alters(old) {
+			unfit := sql.And(sql.NotNull(value), sql.IsNull(retype(value, old, now)))
+			names = append(names, sql.When{If: isField, Then: sql.If(unfit, gone, sql.Text(now.Name))})
+			values = append(values, sql.When{If: isField, Then: sql.Coalesce(retype(value, old, now), value)})
+		}
+	}
+	for _, f := range c.After.Fields {
+		if old := c.Origin(f.Name); old != nil {
+			text := member(record, old.Name)
+			content = append(content, sql.Text(f.Name), sql.Coalesce(retype(text, old, f), text))
+		}
+	}
+	converted := map[string]sql.Expr{"field": sql.Choose(names, field), "new_value": sql.Choose(values, value), "content": record}
+	if len(content) > 0 {
+		converted["content"] = sql.Fn("text_object", content...)
+	}
+	return converted
+}

@@ -1,0 +1,285 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/parse"
+	"bwc/compiler/sql"
+)
+
+// Writings gives the places of a DataSource's deliveries, grouped by how their values are written.
+type Writings func(source Conversion) []Writing
+
+// Writing is deliveries that write their values alike.
+type Writing struct {
+	Conventions parse.Conventions
+	Places      []sql.Expr
+}
+
+// migration plans the move of a warehouse's tables from one model to the next.
+type migration struct {
+	builder
+	*change.Diff
+	writings Writings
+	// The old tables go, and the new ones get their names, once all have been read.
+	obsolete []Table
+	ready    []sql.Rename
+}
+
+// Migrate returns the plan that gives a warehouse the tables of a changed model, but for those of its
+// new objects. It drops the views of the objects that move or go, and creates none.
+func Migrate(diff *change.Diff, writings Writings) *Plan {
+	m := &migration{Diff: diff, writings: writings}
+	for _, c := range diff.Changes {
+		if c.Was == "" || c.Was.Kind() == model.ExportKind || c.Was == c.Object && !c.Ends() {
+			continue
+		}
+		tables, views := Storage(diff.Before, c.Was)
+		for _, v := range slices.Backward(views) {
+			m.add("drop_view", fmt.Sprintf("Drop a view of %s.", c.Was), sql.Drop{Table: v.View, View: true})
+		}
+		if c.Ends() {
+			m.obsolete = append(m.obsolete, tables...)
+		}
+	}
+	for _, address := range diff.After.Order {
+		was := diff.Kept(address)
+		if before := diff.Before.DTPs[was]; before != nil {
+			m.dtp(before, diff.After.DTPs[address])
+		} else if before := diff.Before.Datasets[was]; before != nil {
+			m.dataset(m.conversion(before, diff.After.Datasets[address]))
+		}
+	}
+	m.edits()
+	for _, t := range m.obsolete {
+		m.add("drop_"+t.Name, "Drop the old table.", sql.Drop{Table: t.Table})
+	}
+	for _, rename := range m.ready {
+		m.add("rename_"+rename.To, "Put the new table in its place.", rename)
+	}
+	for _, address := range diff.After.Order {
+		if before := diff.Before.DTPs[diff.Kept(address)]; before != nil && !shared(before) {
+			m.claimRows(diff.After.DTPs[address])
+		}
+	}
+	return m.plan("change the model")
+}
+
+// Storage returns the tables and the views of a dataset or a DTP.
+func Storage(m *model.Model, object model.Address) ([]Table, []sql.CreateView) {
+	if d := m.DTPs[object]; d != nil {
+		return DTPTables(d), []sql.CreateView{ErrorsView(d)}
+	}
+	return DatasetTables(m.Datasets[object]), DatasetViews(m.Datasets[object])
+}
+
+func (m *migration) conversion(before, after *model.Dataset) Conversion {
+	return Conversion{before, after, m.Renames}
+}
+
+// recreate replaces a table with one that has these rows, or none for nil.
+func (m *migration) recreate(old, now Table, rows sql.Query) {
+	next := stored("next_"+now.Name, now.Columns...)
+	m.add("create_"+now.Name, "Create the table in its new shape.", next.Create())
+	if rows != nil {
+		m.add("copy_"+now.Name, fmt.Sprintf("Copy the rows of %s.", old.Name), sql.Insert{Into: next.Table, Columns: next.Names(), Query: rows})
+	}
+	m.obsolete, m.ready = append(m.obsolete, old), append(m.ready, sql.Rename{Table: next.Table, To: now.Name})
+}
+
+// reshape copies a table, unless its rows would stay as they are. A column that values lacks is carried over.
+func (m *migration) reshape(old, now Table, c Conversion, values map[string]sql.Expr) {
+	rows := sql.Select{From: old.Table}
+	same := old.Table == now.Table && len(old.Columns) == len(now.Columns)
+	for _, col := range now.Columns {
+		value := values[col.Name]
+		if value == nil {
+			value = c.carry(old, col)
+		}
+		rows.Columns, same = append(rows.Columns, as(value, col.Name)), same && value == sql.Name(col.Name)
+	}
+	if !same {
+		m.recreate(old, now, rows)
+	}
+}
+
+// carry gives a new column the values that an old table has for it, or null.
+func (c Conversion) carry(old Table, col sql.TypedName) sql.Expr {
+	name := col.Name
+	if origin := c.Origin(name); origin != nil {
+		name = origin.Name
+	}
+	return old.valueAs(name, col)
+}
+
+func (t Table) valueAs(name string, col sql.TypedName) sql.Expr {
+	i := slices.Index(t.Names(), name)
+	if i < 0 {
+		return sql.Null{Type: col.Type}
+	}
+	return convert(sql.Name(name), t.Columns[i].Type, col.Type, parse.Conventions{})
+}
+
+// sameFields reports whether some new fields are just the old ones, in any order.
+func (c Conversion) sameFields(old, now []string) bool {
+	return len(old) == len(now) && !slices.ContainsFunc(old, func(name string) bool {
+		return !slices.Contains(now, c.Renames.Field(c.Before.Address, name))
+	})
+}
+
+// newDTPName gives the new name for a column that has the address of one of these DTPs.
+func (m *migration) newDTPName(column string, dtps []*model.DTP) sql.Expr {
+	var moved []sql.When
+	for _, d := range dtps {
+		if now := m.Renames.Object(d.Address); now != d.Address {
+			moved = append(moved, sql.When{If: sql.Eq(sql.Name(column), sql.Text(string(d.Address))), Then: sql.Text(string(now))})
+		}
+	}
+	return sql.Choose(moved, sql.Name(column))
+}
+
+func (m *migration) dataset(c Conversion) {
+	values := map[string]sql.Expr{postedBy: m.newDTPName(postedBy, c.Before.Writers)}
+	switch {
+	case c.After.Address.Kind() == model.CubeKind:
+		m.reshape(Rows(c.Before), Rows(c.After), c, values)
+	case !c.After.Address.Keyed():
+	case c.sameFields(c.Before.Key, c.After.Key):
+		if !c.sameFields([]string{c.Before.Sequence}, []string{c.After.Sequence}) {
+			values[markSequence] = sql.Null{}
+		}
+		m.reshape(Rows(c.Before), Rows(c.After), c, values)
+		m.reshape(Marks(c.Before), Marks(c.After), c, values)
+	default: // under another key, no old version is the successor of another
+		values[follows] = sql.False
+		m.reshape(Rows(c.Before), Rows(c.After), c, values)
+		m.recreate(Marks(c.Before), Marks(c.After), nil)
+	}
+}
+
+func (m *migration) dtp(before, after *model.DTP) {
+	c := m.conversion(before.From, after.From)
+	sameSource := m.Renames.Object(before.From.Address) == after.From.Address
+	switch old, now := Stack(before), Stack(after); {
+	case !sameSource:
+		m.recreate(old, now, nil)
+	case after.Loading() && slices.ContainsFunc(before.From.Fields, c.Alters):
+		m.recreate(old, now, m.rereadStack(before, after))
+	default:
+		m.reshape(old, now, c, m.holdValues(before, after, func(col sql.TypedName) sql.Expr { return c.carry(old, col) }))
+	}
+
+	switch old, now := selection(before), selection(after); {
+	case len(old) == 0 && len(now) == 0:
+	case len(old) == 0:
+		m.add("create_coverage", "Snapshots now replace a selection.", Coverage(after).Create())
+	case len(now) == 0:
+		m.obsolete = append(m.obsolete, Coverage(before))
+	case sameSource && c.sameFields(old, now):
+		m.reshape(Coverage(before), Coverage(after), c, nil)
+	default:
+		m.recreate(Coverage(before), Coverage(after), nil)
+	}
+}
+
+// holdValues gives a stack's new hold columns: from the old ones, or else from the source field that they copy.
+func (m *migration) holdValues(before, after *model.DTP, source func(sql.TypedName) sql.Expr) map[string]sql.Expr {
+	owner := func(d *model.DTP) model.Address {
+		if len(d.SemanticGroup) > 0 {
+			return d.From.Address
+		}
+		return d.To.Address
+	}
+	values := map[string]sql.Expr{}
+	for i, f := range HoldFields(after) {
+		was := slices.IndexFunc(HoldFields(before), func(old *model.Field) bool {
+			return m.Renames.Object(owner(before)) == owner(after) && m.Renames.Field(owner(before), old.Name) == f.Name
+		})
+		switch name := HoldColumn(i); {
+		case was >= 0:
+			values[name] = Stack(before).valueAs(HoldColumn(was), column(name, f.Type))
+		case len(after.SemanticGroup) > 0:
+			values[name] = source(column(f.Name, f.Type))
+		case after.Rule(f.Name).Value.Copies != "":
+			values[name] = source(column(after.Rule(f.Name).Value.Copies, f.Type))
+		default:
+			values[name] = sql.Null{Type: f.Type}
+		}
+	}
+	return values
+}
+
+// rereadStack converts stacked records as their PSA is converted.
+func (m *migration) rereadStack(before, after *model.DTP) sql.Query {
+	c, old, now := m.conversion(before.From, after.From), Stack(before), Stack(after)
+	var records sql.Union
+	for _, w := range m.writings(c) {
+		alike := sql.Select{From: old.Table, Where: sql.In{X: placeOf(""), List: w.Places}}
+		records = append(records, c.Records(alike, w.Conventions, old.Names()[len(before.From.Fields)+1:]...))
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	holds := m.holdValues(before, after, func(col sql.TypedName) sql.Expr { return now.valueAs(col.Name, col) })
+	return sql.Select{From: records, Columns: overridden(now, holds)}
+}
+
+// overridden selects the columns of a table, with other values for some.
+func overridden(t Table, values map[string]sql.Expr) []sql.Column {
+	return each(t.Names(), func(name string) sql.Column {
+		if value := values[name]; value != nil {
+			return as(value, name)
+		}
+		return as(sql.Name(name), name)
+	})
+}
+
+// edits keeps the recorded corrections with their DTPs and fields.
+func (m *migration) edits() {
+	var dtps []*model.DTP
+	values := map[string]sql.Expr{}
+	for _, address := range m.Before.Order {
+		before, after := m.Before.Datasets[address], m.After.Datasets[m.Renames.Object(address)]
+		if d := m.Before.DTPs[address]; d != nil && m.Renames.Object(address) != address {
+			dtps = append(dtps, d)
+		}
+		if address.Kind() != model.DataSourceKind || after == nil || slices.Equal(typed(before.Fields), typed(after.Fields)) {
+			continue
+		}
+		ofSource := sql.In{X: sql.Name("source_request"), Query: requestsOf(address)}
+		for name, value := range m.conversion(before, after).edits() {
+			if values[name] == nil {
+				values[name] = sql.Name(name)
+			}
+			values[name] = sql.If(ofSource, value, values[name])
+		}
+	}
+	if len(dtps) > 0 {
+		values["dtp"] = m.newDTPName("dtp", dtps)
+	}
+	if len(values) == 0 {
+		return
+	}
+	const converted relation = "converted_edits"
+	m.keep(converted, "Give the edits the new names and types.", sql.Select{Columns: overridden(Edits, values), From: Edits.Table})
+	m.add("drop_edits", "Drop the old ones.", sql.Delete{From: Edits.Table, Where: sql.True})
+	m.add("write_edits", "Write the new ones.", insert(Edits, converted.pick(Edits.Names()...)))
+}
+
+// claimRows marks the rows that a DTP gave while it had its target to itself. Each mark has its
+// version's lifespan, so that undo stays exact.
+func (m *migration) claimRows(d *model.DTP) {
+	if !d.To.Address.Keyed() || !shared(d) || d.Loading() && !d.Full {
+		return
+	}
+	if !d.Loading() {
+		m.add("unmark", "Forget what it gave when it last shared its target.", sql.Delete{From: Marks(d.To).Table, Where: markedBy(d, sql.Row)})
+	}
+	versions := keyedPost{dtp: d}.marks(sql.Row, sql.False)
+	versions.Columns = append(versions.Columns, columns(sql.Row, opened, closed)...)
+	versions.From, versions.As = Rows(d.To).Table, sql.Row
+	m.add("mark_rows", fmt.Sprintf("Remember that %s gave these rows.", d.Address), insert(Marks(d.To), versions))
+}

@@ -1,0 +1,110 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+)
+
+// Preview is what it would take to bring a warehouse in line with the model.
+type Preview struct {
+	Changes []*change.Change `json:"changes"`
+	// Rebuilds is the targets that would be loaded again, if every change that can ask for it did.
+	Rebuilds []*Rebuild `json:"rebuilds,omitempty"`
+	// Recomputed is the derived DTPs that would follow.
+	Recomputed []model.Address `json:"recomputed,omitempty"`
+	// Automatic is set if a run makes all the changes by itself.
+	Automatic bool `json:"automatic"`
+	// Ways has a command for each choice that the user has.
+	Ways []Way `json:"ways,omitempty"`
+}
+
+// Way is one way to make the changes.
+type Way struct {
+	Purpose string `json:"purpose"`
+	// Arguments is what follows "bwc".
+	Arguments string `json:"arguments"`
+}
+
+// Preview compares the model with the one that the warehouse was loaded with.
+func (r *Reader) Preview(ctx context.Context) (*Preview, error) {
+	stock := r.newCensus(ctx)
+	diff := change.Compare(r.held, change.Declare(r.config.Model), r.config.Model, stock.amount)
+	return stock.preview(diff), stock.err
+}
+
+func (c *census) preview(diff *change.Diff) *Preview {
+	if len(diff.Changes) == 0 {
+		return &Preview{Changes: []*change.Change{}, Automatic: true}
+	}
+	thorough := diff.Decide(change.Choice{Rebuild: true, Drop: true})
+	p := &Preview{
+		Changes: diff.Changes, Rebuilds: c.planRebuilds(diff, thorough), Automatic: len(diff.Decide(change.Choice{}).Refused) == 0,
+		Recomputed: slices.DeleteFunc(diff.Recomputed(thorough), func(dtp model.Address) bool { return diff.Kept(dtp) == "" && diff.Of(dtp).Action == change.Create }),
+	}
+
+	offer := func(purpose, arguments string, choice change.Choice) {
+		choice.Drop = diff.Needs(change.Loss)
+		rebuilt, possible := diff.Decide(choice).Rebuilt, true
+		for _, rebuild := range p.Rebuilds {
+			if rebuilt[rebuild.Target] {
+				choice.Drop, possible = choice.Drop || rebuild.Lost > 0, possible && rebuild.Obstacle == ""
+			}
+		}
+		if choice.Drop {
+			arguments += " --drop"
+		}
+		if possible {
+			p.Ways = append(p.Ways, Way{purpose, arguments})
+		}
+	}
+	must := diff.MustRebuild()
+	switch {
+	case diff.Needs(change.Rebuild):
+		if len(must) > 0 && len(must) < len(diff.Decide(change.Choice{Rebuild: true}).Rebuilt) {
+			offer("Load again only what must be", fmt.Sprintf("rebuild %s --from-now", join(must, " ")), change.Choice{FromNow: true, Targets: must})
+		}
+	case diff.Needs(change.Decision):
+		offer("Keep the old rows", "apply --from-now", change.Choice{FromNow: true})
+	default:
+		offer("Make the changes", "apply", change.Choice{})
+		return p
+	}
+	offer("Load the rows again", "apply --rebuild", change.Choice{Rebuild: true})
+	return p
+}
+
+// refusal says which changes lack consent, and how to give it.
+func (p *Preview) refusal(refused []*change.Change) error {
+	var text strings.Builder
+	for _, c := range refused {
+		for _, d := range c.Details {
+			parts := slices.DeleteFunc([]string{string(c.Object), d.String(), d.Effect}, func(s string) bool { return s == "" })
+			if c.Action == change.Drop {
+				parts[0] += " is no longer in the model"
+			}
+			fmt.Fprintf(&text, "  %s (needs %s)\n", strings.Join(parts, ": "), d.Needs.Flags())
+		}
+	}
+	for _, rebuild := range p.Rebuilds {
+		if rebuild.Obstacle != "" {
+			fmt.Fprintf(&text, "%s\n", rebuild.refusal())
+		}
+	}
+	for _, way := range p.Ways {
+		fmt.Fprintf(&text, "%s: bwc %s\n", way.Purpose, way.Arguments)
+	}
+	return fmt.Errorf("the model has changes that need your decision, so nothing was done:\n%sSee all the changes: bwc plan", &text)
+}
+
+func join(addresses []model.Address, separator string) string {
+	words := make([]string, len(addresses))
+	for i, a := range addresses {
+		words[i] = string(a)
+	}
+	return strings.Join(words, separator)
+}

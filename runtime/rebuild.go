@@ -1,0 +1,168 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/runtime/engine"
+	"bwc/runtime/ledger"
+)
+
+// Rebuild is what it takes to load a target again.
+type Rebuild struct {
+	Target model.Address `json:"target"`
+	// Rows is how many it has now, and Records how many would be read from the PSA.
+	Rows    int64 `json:"rows"`
+	Records int64 `json:"records"`
+	// Lost is the records that were posted from a DataSource which their DTP no longer reads.
+	Lost int64 `json:"lost,omitempty"`
+	// Obstacle says why it cannot be done, if so.
+	Obstacle string `json:"obstacle,omitempty"`
+
+	loads []reload
+}
+
+// reload is one request of a rebuild.
+type reload struct {
+	dtp        *model.DTP
+	deliveries []ledger.ID
+	// stacked is how many of the records were let into the stack before.
+	stacked int64
+	// replaced is set for a snapshot of which nothing will be left.
+	replaced bool
+}
+
+func (b *Rebuild) refusal() error {
+	return fmt.Errorf("%s cannot be rebuilt: %s. A new target with a new DTP can take what the PSA has", b.Target, b.Obstacle)
+}
+
+// planRebuilds works from the ledger as it is before the change.
+func (c *census) planRebuilds(diff *change.Diff, course change.Course) (rebuilds []*Rebuild) {
+	for _, address := range diff.After.Order {
+		if was := diff.Kept(address); course.Rebuilt[address] && len(c.Ledger.Into(was)) > 0 && was != "" {
+			b := &Rebuild{Target: address, Rows: c.amount(model.Subject{Object: was}).Rows}
+			c.listReloads(b, diff, was)
+			c.checkReloads(b, diff)
+			rebuilds = append(rebuilds, b)
+		}
+	}
+	return rebuilds
+}
+
+// listReloads repeats the standing requests into a target, in their order. A delivery that a DTP
+// has fetched more than once, in full loads or in rebuilds, takes its last turn.
+func (r *Reader) listReloads(b *Rebuild, diff *change.Diff, was model.Address) {
+	type fetch struct {
+		dtp      *model.DTP
+		delivery ledger.ID
+	}
+	taken := map[fetch]bool{}
+	for _, request := range slices.Backward(ledger.Standing(r.Ledger.Into(was))) {
+		d := diff.After.DTPs[diff.Renames.Object(request.Object)]
+		if d == nil || len(request.Fetched) == 0 || diff.Kept(d.Address) == "" {
+			continue
+		}
+		fetched, first := request.Fetched, r.Ledger.Get(request.Fetched[0])
+		if first.Retired || diff.Renames.Object(first.Object) != d.From.Address {
+			if request.Status == ledger.OK {
+				b.Lost += request.Posted
+			}
+			continue
+		}
+		if d.Full {
+			fetched = ledger.IDs(r.Ledger.PSA(first.Object))
+		}
+		fetched = slices.DeleteFunc(slices.Clone(fetched), func(id ledger.ID) bool { return taken[fetch{d, id}] })
+		for i, id := range slices.Backward(fetched) {
+			taken[fetch{d, id}] = true
+			if last := len(b.loads) - 1; last < 0 || b.loads[last].dtp != d || d.RequestByRequest && !d.Full {
+				b.loads = append(b.loads, reload{dtp: d, replaced: d.DeleteOverlapping && request.Status == ledger.Replaced})
+			}
+			load := &b.loads[len(b.loads)-1]
+			load.deliveries = append(load.deliveries, id)
+			if i == 0 || d.RequestByRequest {
+				load.stacked += request.Stacked
+			}
+		}
+	}
+	slices.Reverse(b.loads)
+}
+
+// checkReloads finds out whether the PSA still has all that the loads read.
+func (r *Reader) checkReloads(b *Rebuild, diff *change.Diff) {
+	needed := map[*model.DTP][]string{}
+	for _, load := range b.loads {
+		if needed[load.dtp] == nil {
+			needed[load.dtp] = change.SourceFields(load.dtp)
+		}
+		for _, id := range slices.Backward(load.deliveries) {
+			delivery := r.Ledger.Get(id)
+			b.Records += delivery.Read
+			which := fmt.Sprintf("request %d of %s (%s)", id, load.dtp.From.Address, delivery.Delivery.File)
+			if delivery.Delivery.Parquet == "" {
+				b.Obstacle = cmp.Or(b.Obstacle, which+" has been pruned from the PSA")
+			}
+			has := map[string]bool{}
+			for name := range delivery.Delivery.Fields {
+				has[diff.Renames.Field(delivery.Object, name)] = true
+			}
+			if i := slices.IndexFunc(needed[load.dtp], func(name string) bool { return !has[name] }); i >= 0 && delivery.Read > 0 {
+				b.Obstacle = cmp.Or(b.Obstacle, fmt.Sprintf("%s reads the field %s, which the PSA lacks for %s", load.dtp.Address, needed[load.dtp][i], which))
+			}
+		}
+	}
+}
+
+// rebuild empties a target, and runs its DTPs again.
+func (r *run) rebuild(ctx context.Context, b *Rebuild) error {
+	target := r.config.Model.Datasets[b.Target]
+	request := r.newRequest(b.Target, ledger.Apply)
+	request.Target, request.Replaces = b.Target, true
+	request.Message = fmt.Sprintf("rebuild: took back %s rows", humanize.Comma(b.Rows))
+	if _, err := r.perform(ctx, request, newExecution(b.Target, plan.Clear(target, target.Writers...)), func(amendments *ledger.Change) error {
+		amendments.Supersede(r.Ledger.Into(b.Target))
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, load := range b.loads {
+		if err := r.reload(ctx, load); err != nil {
+			return err
+		}
+	}
+	for _, d := range target.Writers {
+		if !d.Loading() {
+			if _, err := r.derive(ctx, d); err != nil {
+				return err
+			}
+		}
+	}
+	return r.commit(ctx, func(_ engine.Tx, amendments *ledger.Change) error {
+		amendments.Seal(request.ID, r.Ledger.Into(b.Target))
+		return nil
+	})
+}
+
+// reload lets as many errors pass as were let pass before.
+func (r *run) reload(ctx context.Context, load reload) error {
+	var deliveries []*ledger.Request
+	var records int64
+	for _, id := range slices.Backward(load.deliveries) {
+		deliveries, records = append(deliveries, r.Ledger.Get(id)), records+r.Ledger.Get(id).Read
+	}
+	limit := max(errorLimit(load.dtp, r.options.MaxErrors, records), load.stacked)
+	if load.replaced {
+		limit = records
+	}
+	again := *r
+	again.options.MaxErrors = &model.Limit{Count: limit}
+	_, err := again.fetch(ctx, load.dtp, deliveries)
+	return err
+}

@@ -1,0 +1,96 @@
+package runtime
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/parse"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/engine/duckdb"
+	"bwc/runtime/ledger"
+	"bwc/runtime/location"
+	"bwc/runtime/staging/read"
+)
+
+// restage writes a new PSA file for each delivery with a field that is dropped, or gets another name
+// or type. Whichever file the ledger does not list in the end is swept.
+func (w *Warehouse) restage(ctx context.Context, diff *change.Diff, amendments *ledger.Change) error {
+	written := false
+	for _, c := range diff.Changes {
+		if c.Object.Kind() != model.DataSourceKind || c.Action != change.Update {
+			continue
+		}
+		source := plan.Conversion{Before: diff.Before.Datasets[c.Was], After: diff.After.Datasets[c.Object], Renames: diff.Renames}
+		for _, request := range w.Ledger.PSA(c.Was) {
+			part := delivered(source, request.Delivery)
+			if !slices.ContainsFunc(part.Before.Fields, part.Alters) {
+				continue
+			}
+			if err := w.convertDelivery(ctx, part, request, amendments.Amend(request.ID).Delivery); err != nil {
+				return fmt.Errorf("request %d of %s (%s) cannot be converted: %w", request.ID, c.Object, request.Delivery.File, err)
+			}
+			written = true
+		}
+	}
+	if !written {
+		return nil
+	}
+	return location.Sync(w.dir.psa())
+}
+
+// delivered narrows a conversion to the fields that a delivery has.
+func delivered(c plan.Conversion, d *ledger.Delivery) plan.Conversion {
+	before, after := *c.Before, *c.After
+	before.Fields = slices.DeleteFunc(slices.Clone(before.Fields), func(f *model.Field) bool { return d.Fields[f.Name] == types.Type{} })
+	c.Before = &before
+	after.Fields = slices.DeleteFunc(slices.Clone(after.Fields), func(f *model.Field) bool { return c.Origin(f.Name) == nil })
+	c.After = &after
+	return c
+}
+
+func (w *Warehouse) convertDelivery(ctx context.Context, c plan.Conversion, old *ledger.Request, now *ledger.Delivery) error {
+	now.Fields = map[string]types.Type{}
+	for _, f := range c.After.Fields {
+		now.Fields[f.Name] = f.Type
+	}
+	if now.Parquet == "" {
+		return nil
+	}
+	w.working(Progress{Object: c.After.Address, Doing: "Convert " + now.File + ".", StartedAt: time.Now()})
+	now.Parquet = c.After.Address.Name() + "-" + strings.ToLower(rand.Text()[:16]) + ".parquet"
+	path := filepath.Join(w.dir.psa(), now.Parquet)
+	records := c.Staged(duckdb.ReadStaged(c.Before.Fields, w.StagedFiles([]*ledger.Request{old})), conventions(c.After, now))
+	if _, err := read.WriteParquet(ctx, w.engine.Local(), sql.DuckDB.Print(records, sql.Bindings{}), path); err != nil {
+		return err
+	}
+	return location.Sync(path)
+}
+
+// conventions returns how a delivery writes its values, as far as that is known.
+func conventions(source *model.Dataset, d *ledger.Delivery) parse.Conventions {
+	c := parse.Declared(source.Source.Reader)
+	c.DecimalComma, c.DateOrder = c.DecimalComma || d.Settled.DecimalMark == ",", parse.DateOrder(d.Settled.DateOrder)
+	return c
+}
+
+// writings is a plan.Writings.
+func (r *Reader) writings(source plan.Conversion) (all []plan.Writing) {
+	for _, request := range r.Ledger.PSA(source.Before.Address) {
+		c := conventions(source.After, request.Delivery)
+		i := slices.IndexFunc(all, func(w plan.Writing) bool { return w.Conventions == c })
+		if i < 0 {
+			i, all = len(all), append(all, plan.Writing{Conventions: c})
+		}
+		all[i].Places = append(all[i].Places, sql.Int(request.Delivery.Place))
+	}
+	return all
+}

@@ -1,0 +1,81 @@
+package runtime
+
+import (
+	"context"
+
+	"bwc/compiler/change"
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
+	"bwc/runtime/ledger"
+)
+
+// census counts what a warehouse holds, each thing once and only when asked. It keeps its first error.
+type census struct {
+	*Reader
+	ctx     context.Context
+	outline *model.Model
+	counted map[model.Subject]change.Amount
+	err     error
+}
+
+func (r *Reader) newCensus(ctx context.Context) *census {
+	return &census{Reader: r, ctx: ctx, outline: r.held.Outline(), counted: map[model.Subject]change.Amount{}}
+}
+
+// amount is a change.Stock.
+func (c *census) amount(s model.Subject) change.Amount {
+	amount, known := c.counted[s]
+	if !known {
+		amount = c.count(s)
+		c.counted[s] = amount
+	}
+	return amount
+}
+
+func (c *census) count(s model.Subject) (amount change.Amount) {
+	own := ledger.Standing(c.Ledger.Of(s.Object))
+	switch s.Object.Kind() {
+	case model.ViewKind:
+	case model.ExportKind:
+		amount.Held = len(c.Ledger.Of(s.Object)) > 0
+	case model.DataSourceKind:
+		for _, r := range c.Ledger.PSA(s.Object) {
+			if _, has := r.Delivery.Fields[s.Field]; has || s.Field == "" {
+				amount.Held = true
+				if r.Delivery.Parquet != "" {
+					amount.Rows += r.Read
+				}
+			}
+		}
+	case model.DTPKind:
+		for _, r := range own {
+			amount.Held = amount.Held || r.MovedData() && r.Kind != ledger.Apply
+			if r.Status == ledger.OK {
+				amount.Rows += r.Posted
+			}
+		}
+		if amount.Held {
+			amount.Stacked = c.ask(sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{})}}, From: plan.Public(s.Object)})[0].Int()
+		}
+	default:
+		if ledger.Newest(c.Ledger.Into(s.Object), (*ledger.Request).MovedData) != nil {
+			counts := c.ask(plan.Census(c.outline.Datasets[s.Object], s.Field))
+			amount.Rows, amount.Held = counts[0].Int(), s.Field == "" || counts[1].Int() > 0
+		}
+	}
+	return amount
+}
+
+// ask returns the one row of a query of one or two counts.
+func (c *census) ask(q sql.Query) engine.Row {
+	var rows []engine.Row
+	if c.err == nil {
+		rows, c.err = c.Query(c.ctx, q, sql.Bindings{})
+	}
+	if c.err != nil {
+		return make(engine.Row, 2)
+	}
+	return rows[0]
+}
