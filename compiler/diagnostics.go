@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/mitchellh/go-wordwrap"
 )
 
 const (
 	// maxShown is how many diagnostics are printed in full.
 	maxShown = 200
-	// textWidth is where details wrap, and how much of a long source line is shown on each side of a mark.
+	// textWidth is how much of a long source line is shown on each side of a mark.
 	textWidth = 100
 )
 
@@ -39,7 +39,7 @@ func Describe(diags hcl.Diagnostics, sources map[string][]byte) string {
 		if r := d.Subject; r != nil {
 			fmt.Fprintf(&b, "  on %s line %d:\n%s\n", r.Filename, r.Start.Line, excerpt(sources[r.Filename], *r))
 		}
-		fmt.Fprintf(&b, "%s\n\n", wordwrap.WrapString(d.Detail, textWidth))
+		fmt.Fprintf(&b, "%s\n\n", d.Detail)
 	}
 	if len(diags) > maxShown {
 		fmt.Fprintf(&b, "There are %d more.\n", len(diags)-maxShown)
@@ -53,15 +53,25 @@ func excerpt(source []byte, r hcl.Range) string {
 		return ""
 	}
 	start := bytes.LastIndexByte(source[:r.Start.Byte], '\n') + 1
-	rest, _, _ := bytes.Cut(source[r.Start.Byte:], []byte("\n"))
+	whole, _, _ := bytes.Cut(source[start:], []byte("\n"))
+	whole = hidePasswords(whole)
+	rest := whole[r.Start.Byte-start:]
 	length := min(max(r.End.Byte-r.Start.Byte, 0), len(rest))
 
-	before, marked, after := printable(source[start:r.Start.Byte]), printable(rest[:length]), printable(rest[length:])
+	before, marked, after := printable(whole[:r.Start.Byte-start]), printable(rest[:length]), printable(rest[length:])
 	before = before[max(0, len(before)-textWidth):]
 	shown := slices.Concat(marked, after)
 	shown = shown[:min(len(shown), textWidth)]
 	line := strings.TrimRight(fmt.Sprintf("%5d | %s%s", r.Start.Line, string(before), string(shown)), " ")
 	return fmt.Sprintf("%s\n      | %s%s\n", line, strings.Repeat(" ", len(before)), strings.Repeat("^", max(1, min(len(marked), len(shown)))))
+}
+
+func hidePasswords(line []byte) []byte {
+	line = slices.Clone(line)
+	for _, at := range regexp.MustCompile(`://[^:/@\s]*:([^\s"]*)@`).FindAllSubmatchIndex(line, -1) {
+		copy(line[at[2]:], bytes.Repeat([]byte("*"), at[3]-at[2]))
+	}
+	return line
 }
 
 // printable gives each character one column.

@@ -1,0 +1,5 @@
+datasource "a" {
+  delivery = "delta"
+  csv { path = "a.csv", delimiter = ";" }
+  fields { name = string }
+}
