@@ -12,6 +12,7 @@ import (
 	"bwc/compiler/plan"
 	"bwc/compiler/sql"
 	"bwc/runtime/ledger"
+	"bwc/runtime/staging"
 )
 
 // horizon returns the standing requests into a target, up to the newest that is older than a
@@ -137,7 +138,7 @@ func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff 
 
 // neededDeliveries returns the PSA requests that something may yet read.
 func (w *Warehouse) neededDeliveries(source *model.Dataset) map[ledger.ID]bool {
-	var needed []ledger.ID
+	needed := staging.Needed(source, w.Ledger)
 	psa := w.Ledger.PSA(source.Address)
 	for _, d := range w.config.Model.DTPs {
 		switch {
