@@ -108,7 +108,7 @@ const (
 // present returns text without its padding, or null if nothing else is there.
 func present(text sql.Expr, p Padding) sql.Expr {
 	if p == AnyPadding {
-		text = sql.Fn("trim", text, sql.Text(" \t\r\n"))
+		text = sql.Fn("trim", text, sql.Text(" \t\r\n\u00A0"))
 	}
 	if p != NoPadding {
 		text = sql.Fn("trim", text)

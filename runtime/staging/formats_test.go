@@ -1,6 +1,7 @@
 package staging_test
 
 import (
+	"archive/zip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -91,4 +92,15 @@ func TestParquet(t *testing.T) {
 		{name: "list", content: parquet(`SELECT [1] AS n`), fields: fields("n integer"), refusal: []string{"cannot hold"}},
 		{name: "cut", content: parquet(`SELECT 1 AS n`)[:50], refusal: []string{"not a whole Parquet"}},
 	})
+}
+
+// claimingZip returns an archive whose one part says that it unpacks to size bytes.
+func claimingZip(t *testing.T, size uint64) string {
+	var content strings.Builder
+	archive := zip.NewWriter(&content)
+	if _, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/sharedStrings.xml", UncompressedSize64: size}); err != nil {
+		t.Fatal(err)
+	}
+	archive.Close()
+	return content.String()
 }

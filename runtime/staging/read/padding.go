@@ -14,7 +14,7 @@ type paddingScan struct {
 	borders [256]bool
 	tabbed  bool // the delimiter is a tab
 
-	spaces, spaceAtLineEnd, quoted, other bool
+	spaces, wide, spaceAtLineEnd, quoted, other bool
 }
 
 func newPaddingScan(d dialect) *paddingScan {
@@ -41,9 +41,9 @@ func (s *paddingScan) scan(lines []byte) {
 		})
 	}
 	for _, wide := range wideSpaces {
-		s.spaces = s.spaces || bytes.Contains(lines, []byte(wide))
+		s.wide = s.wide || bytes.Contains(lines, []byte(wide))
 	}
-	s.spaces = s.spaces || hasTypographicSpace(lines)
+	s.wide = s.wide || hasTypographicSpace(lines)
 	s.other = !s.tabbed && bytes.IndexByte(lines, '\t') >= 0
 	if len(s.quote) > 0 && !s.other {
 		// A quote with a border on both sides opens or closes a cell that begins or ends with a line break or a tab.
@@ -68,9 +68,9 @@ func hasTypographicSpace(text []byte) bool {
 
 func (s *paddingScan) padding() parse.Padding {
 	switch {
-	case s.other || s.quoted && (s.spaceAtLineEnd || s.spaces && s.tabbed):
+	case s.other || s.quoted && (s.wide || s.spaceAtLineEnd || s.spaces && s.tabbed):
 		return parse.AnyPadding
-	case s.spaces:
+	case s.spaces || s.wide:
 		return parse.SpacePadding
 	}
 	return parse.NoPadding
