@@ -35,9 +35,12 @@ type Engine struct {
 	file string
 }
 
-// shortLog is the size up to which the write-ahead log is left for the next process to read. It is
-// as durable as the database, and merging it rewrites far more than a small load has written.
-const shortLog = 512 << 10
+// A write-ahead log is as durable as the database. Merging it rewrites a column of each table that
+// has changed, so a short one is left to a later process where the database is large.
+const (
+	shortLog      = 512 << 10
+	largeDatabase = 32 << 20
+)
 
 // BusyError says that another program has the database open.
 type BusyError struct{ Holder string }
@@ -123,8 +126,16 @@ func (e *Engine) Local() *dbsql.DB { return e.db }
 // Close closes the database.
 func (e *Engine) Close() error {
 	var err error
-	if log, statErr := os.Stat(e.file + ".wal"); statErr == nil && log.Size() < shortLog {
+	if size(e.file) > largeDatabase && size(e.file+".wal") < shortLog {
 		_, err = e.db.Exec("PRAGMA disable_checkpoint_on_shutdown")
 	}
 	return plain(errors.Join(err, e.db.Close()))
+}
+
+func size(file string) int64 {
+	info, err := os.Stat(file)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
