@@ -27,6 +27,7 @@ var commands = []func(*app) *cobra.Command{
 	newPrune,
 	newTest,
 	newFmt,
+	newLineage,
 }
 
 // version is set for a release with -ldflags "-X bwc/cmd/bwc/internal/cli.version=v1.2.3".
