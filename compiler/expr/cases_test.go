@@ -125,7 +125,7 @@ func TestDivisionAndRounding(t *testing.T) {
 		rule("integer", "round(src.d, -2)", "d=149.99 -> 100", "d=-150 -> -200"),
 		rule("integer", "floor(src.d) * 100 + ceil(src.d)", "d=1.5 -> 102", "d=-1.5 -> -201"),
 		rule("decimal(15, 2)", "round(src.f, 2)", "f=1.005 -> 1.01", "f=-0.125 -> -0.13", "f=5e-324 -> 0.00", "f=9e-5 -> 0.00",
-			"f=1e300 -> ! 1e+300 does not fit decimal(38, 2)", "f=nan -> ! nan does not fit decimal(38, 2)"),
+			"f=1e300 -> ! 1e+300 does not fit decimal(38, 2)", "f=NaN -> ! nan does not fit decimal(38, 2)"),
 		rule("integer", "round(src.f, -1)", "f=14.9 -> 10", "f=-15 -> -20", "f=1.5e17 -> 150000000000000000"),
 		rule("integer", "floor(src.f) * 100 + ceil(abs(src.f))", "f=-1.5 -> -198"),
 		rule("decimal(19, 0)", "abs(src.i)", "i="+minInt+" -> 9223372036854775808"),

@@ -4,6 +4,7 @@ import (
 	dbsql "database/sql"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	_ "github.com/trinodb/trino-go-client/trino"
 	"github.com/zclconf/go-cty/cty"
 
 	"bwc/compiler/model"
@@ -27,6 +29,20 @@ type engine struct {
 // onEngines runs a test on each engine, all of which must give the same results.
 func onEngines(t *testing.T, test func(*testing.T, engine)) {
 	t.Run("duckdb", func(t *testing.T) { test(t, openDuckDB(t)) })
+	t.Run("trino", func(t *testing.T) { test(t, openTrino(t)) })
+}
+
+func openTrino(t testing.TB) engine {
+	url := os.Getenv("BWC_TEST_TRINO")
+	if url == "" {
+		t.Skip("BWC_TEST_TRINO names no cluster: see docs/trino.md")
+	}
+	db, err := dbsql.Open("trino", strings.Replace(url, "//", "//test@", 1)+"?timezone=UTC")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { db.Close() })
+	return engine{sql.Trino, func(text string) (*dbsql.Rows, error) { return db.Query(text) }}
 }
 
 func openDuckDB(t testing.TB) engine {

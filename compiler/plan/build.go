@@ -186,8 +186,13 @@ func say(format string, args ...any) sql.Expr { return sql.Text(fmt.Sprintf(form
 
 // asText converts a value of type t to its canonical text.
 func asText(e sql.Expr, t types.Type) sql.Expr {
-	if t.Kind == types.StringKind {
+	switch t.Kind {
+	case types.StringKind:
 		return e
+	case types.FloatKind:
+		return sql.Fn("float_text", e)
+	case types.TimestampKind:
+		return sql.Fn("timestamp_text", e)
 	}
 	return sql.As(e, types.String)
 }

@@ -17,8 +17,20 @@ type Dialect struct {
 	rowID  string
 	// functions spells the calls that are not name(args). $1 to $9 are arguments, and $* is all of them.
 	functions map[string]string
+	// respell and reshape rewrite what the engine has no syntax for. They may be nil.
+	respell func(Expr) Expr
+	reshape func(Select) Select
+	// locate is nil, or gives the name under which the engine has a table.
+	locate func(Table) Table
 	// write spells the statements that are not queries.
 	write func(*printer, Statement) string
+}
+
+// Locating returns the dialect with each table's name passed through locate.
+func (d *Dialect) Locating(locate func(Table) Table) *Dialect {
+	located := *d
+	located.locate = locate
+	return &located
 }
 
 // Bindings gives parameters their values when a plan runs.
@@ -31,6 +43,9 @@ type Bindings struct {
 func (d *Dialect) Print(s Statement, bindings Bindings) string {
 	return finish((&printer{d, bindings}).statement(s))
 }
+
+// TypeName returns the engine's name for a type.
+func (d *Dialect) TypeName(t types.Type) string { return d.typeName(t) }
 
 // PrintExpr returns the text of an expression.
 func (d *Dialect) PrintExpr(e Expr) string { return finish((&printer{Dialect: d}).expr(e)) }

@@ -68,7 +68,7 @@ func duckdbWrite(p *printer, s Statement) string {
 		}
 		return lines("CREATE OR REPLACE TEMP "+kind+" "+p.Identifier(s.Name)+" AS", p.query(s.Query))
 	case Insert:
-		return lines("INSERT INTO "+p.table(s.Into)+" "+wrap("(", each(s.Columns, p.columnName), ")"), p.query(s.Query))
+		return p.insert(s)
 	case SetClosed:
 		return lines("UPDATE "+p.table(s.Table)+" AS "+Row, "SET "+Closed+" = "+p.expr(s.By), p.condition("WHERE", s.Where))
 	case Delete:

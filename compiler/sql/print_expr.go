@@ -53,6 +53,9 @@ func (p *printer) operand(e Expr, needs int) string {
 }
 
 func (p *printer) expr(e Expr) string {
+	if p.respell != nil {
+		e = p.respell(e)
+	}
 	switch e := e.(type) {
 	case Col:
 		return p.qualified(e.Table, p.columnName(e.Name))

@@ -33,6 +33,9 @@ func (p *printer) query(q Query) string {
 }
 
 func (p *printer) selection(s Select) string {
+	if p.reshape != nil {
+		s = p.reshape(s)
+	}
 	keyword, columns := "SELECT ", []string{"*"}
 	if s.Distinct {
 		keyword += "DISTINCT "
@@ -122,6 +125,10 @@ func (p *printer) orderBy(keys []Order) string {
 	}), "")
 }
 
+func (p *printer) insert(s Insert) string {
+	return lines("INSERT INTO "+p.table(s.Into)+" "+wrap("(", each(s.Columns, p.columnName), ")"), p.query(s.Query))
+}
+
 func (p *printer) createView(v CreateView) string {
 	head := "CREATE OR REPLACE VIEW " + p.table(v.View)
 	if len(v.Columns) > 0 {
@@ -131,6 +138,9 @@ func (p *printer) createView(v CreateView) string {
 }
 
 func (p *printer) table(t Table) string {
+	if p.locate != nil {
+		t = p.locate(t)
+	}
 	if t.Schema == "" {
 		return p.Identifier(t.Name)
 	}

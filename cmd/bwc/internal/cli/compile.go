@@ -42,7 +42,7 @@ model always gives the same text. Names that start with $ are bound when a reque
 			})
 		},
 	}
-	choiceFlag(cmd, &dialect, "engine", sql.DuckDB.Name, map[string]*sql.Dialect{sql.DuckDB.Name: sql.DuckDB})
+	choiceFlag(cmd, &dialect, "engine", sql.DuckDB.Name, map[string]*sql.Dialect{sql.DuckDB.Name: sql.DuckDB, sql.Trino.Name: sql.Trino})
 	return cmd
 }
 
