@@ -122,7 +122,7 @@ func (cells Cells) texts(fields model.Fields) sql.Select {
 		text, value := cells.Texts[f.Name], cells.Values[f.Name]
 		switch {
 		case text != nil:
-			text = present(text, cells.Padding)
+			text = cells.trimmed(text)
 			for _, word := range cells.NullValues {
 				text = sql.Fn("nullif", text, sql.Text(word))
 			}
@@ -138,6 +138,14 @@ func (cells Cells) texts(fields model.Fields) sql.Select {
 			sql.Column{Expr: sql.If(sql.NotNull(cells.Fault), cells.Line, nil), As: Line})
 	}
 	return s
+}
+
+// trimmed spares a text that begins and ends with a visible ASCII character the dearest kind of trimming.
+func (cells Cells) trimmed(text sql.Expr) sql.Expr {
+	if cells.Padding != AnyPadding {
+		return present(text, cells.Padding)
+	}
+	return sql.If(matches(text, `(?s)[!-~](?:.*[!-~])?`), text, present(text, AnyPadding))
 }
 
 // guesses adds to texts the guess for each field, so that it is made once.

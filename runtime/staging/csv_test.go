@@ -22,7 +22,7 @@ var cleanRecords = []string{"0042|2024-01-31|1234.50", "ä b|2024-02-01|-7.00", 
 func gzipped(text string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	w.Write([]byte(text))
+	_, _ = w.Write([]byte(text))
 	w.Close()
 	return b.String()
 }

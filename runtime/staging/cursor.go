@@ -112,15 +112,18 @@ func newCursor(source *model.Dataset, l *ledger.Ledger) *cursor {
 
 // position returns a value of the cursor as a number, which for a time counts microseconds.
 func (c *cursor) position(value string) (int64, bool) {
-	if c.field.Type.Kind == types.IntegerKind {
+	switch c.field.Type.Kind {
+	case types.IntegerKind:
 		n, err := strconv.ParseInt(value, 10, 64)
 		return n, err == nil
-	}
-	if len(value) == len(time.DateOnly) {
+	case types.DateKind:
 		value += " 00:00:00"
+		fallthrough
+	case types.TimestampKind:
+		moment, err := time.Parse(time.DateTime, value)
+		return moment.UnixMicro(), err == nil
 	}
-	moment, err := time.Parse(time.DateTime, value)
-	return moment.UnixMicro(), err == nil
+	return 0, false // a database may sort other types in its own way, so all rows are read again
 }
 
 // Needed returns the requests of a DataSource whose records must stay in the PSA,

@@ -70,6 +70,8 @@ func TestExcel(t *testing.T) {
 			content: workbook(t, false, []any{"at", "n", "s"}, []any{day.Add(30601 * time.Second), 7.125, 12}, []any{nil, "#DIV/0!"}, []any{nil, nil, "#N/A"}),
 			want: []string{`2024-01-31 08:30:01||12|{"n":"7.125"}`, `|||{"n":"#DIV/0!"}`,
 				`|||{"at":"","n":"","s":"#N/A","_line":",,,#N/A","_fault":"the cell for s has the error #N/A"}`}},
+		{name: "marks.xlsx", fields: fields("n decimal(9, 3)"), want: []string{"1234.000", "1.234", "0.500"},
+			content: workbook(t, false, []any{"n"}, nil, []any{"1.234"}, []any{1.234}, []any{"0,5"})},
 		{name: "sheet.xlsx", content: workbook(t, false, rows...), reader: model.Reader{Sheet: "Items"}, refusal: []string{`"Sheet1"`}},
 		{name: "text.xlsx", content: cleanCSV, refusal: []string{"not an .xlsx"}},
 	})

@@ -114,7 +114,7 @@ func (f *fixture) expect(want ...string) []*ledger.Request {
 }
 
 // refuses stages, and checks that it fails with a message that has all these parts.
-func (f *fixture) refuses(parts ...string) error {
+func (f *fixture) refuses(parts ...string) (message string) {
 	f.Helper()
 	_, err := f.stage(false)
 	if _, ok := err.(*staging.FileError); !ok { //nolint:errorlint // it must not be wrapped
@@ -125,5 +125,5 @@ func (f *fixture) refuses(parts ...string) error {
 			f.Errorf("the message lacks %q: %.500v", part, err)
 		}
 	}
-	return err
+	return err.Error()
 }

@@ -136,8 +136,8 @@ func TestPasswordsStayOutOfMessages(t *testing.T) {
 		u := server(t, variable)
 		for _, form := range []string{"%s://bwc:hunter2@%s/bwc", "%s://bwc:1/hunter2@%s/bwc", "%s://bwc:hunter2%%@%s", "%s://bwc@%s/?password=hunter2&sslmode=x"} {
 			reader := model.Reader{Format: model.Database, URL: fmt.Sprintf(form, u.Scheme, u.Host), Table: "items"}
-			if err := newFixture(t, newStager(t), reader, items()).refuses(); strings.Contains(err.Error(), "hunter2") {
-				t.Errorf("the password shows in: %v", err)
+			if message := newFixture(t, newStager(t), reader, items()).refuses(); strings.Contains(message, "hunter2") {
+				t.Errorf("the password shows in: %s", message)
 			}
 		}
 	}

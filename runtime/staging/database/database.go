@@ -31,8 +31,8 @@ func Open(ctx context.Context, address, base string) (Source, error) {
 	case "postgres", "postgresql", "mysql", "mariadb":
 		// A password with a bare /, ? or # would be taken for a host or a path, and show in messages as that.
 		parsed, err := url.Parse(address)
-		if err != nil || parsed.User == nil && strings.Contains(rest, "@") && strings.Contains(rest[:strings.Index(rest, "@")], ":") ||
-			strings.Contains(parsed.Path+parsed.Fragment, "@") {
+		login, _, hasLogin := strings.Cut(rest, "@")
+		if err != nil || hasLogin && parsed.User == nil && strings.Contains(login, ":") || strings.Contains(parsed.Path+parsed.Fragment, "@") {
 			return nil, errors.New("the url does not parse; in a password, write characters such as / ? # @ % as %2F %3F %23 %40 %25")
 		}
 		if strings.HasPrefix(scheme, "postgres") {

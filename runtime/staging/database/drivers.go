@@ -126,7 +126,6 @@ func openSQLite(ctx context.Context, base, path string) (Source, error) {
 }
 
 // Text hides the column's declared type, by which the driver would turn a bad date into the year 1.
-// It also prints a real number with 15 digits where those are all that it was given.
 func (sqlite) Text(column string) string { return "CAST(" + column + " AS TEXT)" }
 
 // AtLeast goes by julianday, since SQLite keeps times as text in any form. That is exact only to a millisecond.

@@ -23,6 +23,15 @@ const maxWorkbookBytes = 2 << 30
 type workbook struct {
 	file     *excelize.File
 	from1904 bool
+	// What the cells of numeric fields have shown: a comma, and three digits after a point.
+	sawComma, sawThousands bool
+	askTypes               bool
+}
+
+type sheetRow struct {
+	sheet  string
+	number int
+	cells  []string
 }
 
 func (j Job) openWorkbook(path string) (*workbook, error) {
@@ -57,7 +66,7 @@ func (w *workbook) sheet(wanted string) (string, error) {
 }
 
 // rows calls each with the stored, or else the displayed, values of every row that is not blank, until it returns false.
-func (w *workbook) rows(ctx context.Context, sheet string, raw bool, each func(cells []string) (bool, error)) error {
+func (w *workbook) rows(ctx context.Context, sheet string, raw bool, each func(sheetRow) (bool, error)) error {
 	sheet, err := w.sheet(sheet)
 	if err != nil {
 		return err
@@ -67,13 +76,13 @@ func (w *workbook) rows(ctx context.Context, sheet string, raw bool, each func(c
 		return damaged(err)
 	}
 	defer rows.Close()
-	for ctx.Err() == nil && rows.Next() {
+	for number := 1; ctx.Err() == nil && rows.Next(); number++ {
 		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
 		if err != nil {
 			return damaged(err)
 		}
 		if filled(cells) > 0 {
-			if more, err := each(cells); !more || err != nil {
+			if more, err := each(sheetRow{sheet, number, cells}); !more || err != nil {
 				return err
 			}
 		}
@@ -92,41 +101,78 @@ func (j Job) excel(ctx context.Context, path string) (Result, error) {
 		return Result{}, err
 	}
 	defer w.file.Close()
-	return j.spooled(ctx, func(s *spool) error {
-		m, titles := newMatcher(j.Fields), 0
-		var at positions
-		if j.Reader.NoHeader {
-			at, _ = byPosition(j.Fields, len(j.Fields))
+	fill := func(s *spool) error { return w.fill(ctx, s) }
+	result, err := j.spooled(ctx, fill)
+	if errors.Is(err, errNeedsCellTypes) {
+		w.askTypes = true
+		return j.spooled(ctx, fill)
+	}
+	return result, err
+}
+
+// errNeedsCellTypes says that 1.234 may be a text for 1234. A stream of rows does not tell texts from numbers,
+// and asking for a cell's type holds the whole sheet in memory, so that waits for a sheet that needs it.
+var errNeedsCellTypes = errors.New("the types of cells are needed")
+
+// fill writes the records under the header.
+func (w *workbook) fill(ctx context.Context, s *spool) error {
+	m, titles := newMatcher(s.Fields), 0
+	var at positions
+	if s.Reader.NoHeader {
+		at, _ = byPosition(s.Fields, len(s.Fields))
+	}
+	w.sawComma = s.Reader.DecimalMark == ","
+	var held []sheetRow // the rows that may turn out to be the footer
+	err := w.rows(ctx, s.Reader.Sheet, true, func(row sheetRow) (more bool, err error) {
+		if at == nil {
+			at, err = m.match(row.cells)
+			titles++
+			return at != nil || titles < maxTitleLines, err
 		}
-		var held [][]string // the rows that may turn out to be the footer
-		cells := make([]string, len(j.Fields))
-		err := w.rows(ctx, j.Reader.Sheet, true, func(row []string) (more bool, err error) {
-			if at == nil {
-				at, err = m.match(row)
-				titles++
-				return at != nil || titles < maxTitleLines, err
-			}
-			if held = append(held, row); len(held) <= j.Reader.Footer {
-				return true, nil
-			}
-			row, held = held[0], held[1:]
-			var fault, line string
-			for i, column := range at {
-				if cells[i] = ""; column != absent && column < len(row) {
-					cells[i] = w.cell(s, i, row[column])
-				}
-				// In any other type, the text of an error is unreadable by itself.
-				if j.Fields[i].Type.Kind == types.StringKind && slices.Contains(cellErrors, cells[i]) && !slices.Contains(j.Reader.NullValues, cells[i]) {
-					fault, line = fmt.Sprintf("the cell for %s has the error %s", j.Fields[i].Name, cells[i]), strings.Join(row, ",")
-				}
-			}
-			return true, s.add(cells, fault, line)
-		})
-		if err == nil && at == nil && titles > 0 {
-			err = m.notFound()
+		if held = append(held, row); len(held) <= s.Reader.Footer {
+			return true, nil
 		}
-		return err
+		row, held = held[0], held[1:]
+		return true, w.add(s, at, row)
 	})
+	if err == nil && at == nil && titles > 0 {
+		err = m.notFound()
+	}
+	return err
+}
+
+func (w *workbook) add(s *spool, at positions, row sheetRow) error {
+	cells := make([]string, len(at))
+	var fault, line string
+	for i, column := range at {
+		if column == absent || column >= len(row.cells) {
+			continue
+		}
+		field, stored := s.Fields[i], row.cells[column]
+		cells[i] = w.cell(s, i, stored)
+		switch {
+		case field.Type.Kind == types.StringKind && slices.Contains(cellErrors, stored) && !slices.Contains(s.Reader.NullValues, stored):
+			// In any other type, the text of an error is unreadable by itself.
+			fault, line = fmt.Sprintf("the cell for %s has the error %s", field.Name, stored), strings.Join(row.cells, ",")
+		case !field.Type.Numeric():
+		case strings.Contains(stored, ","):
+			w.sawComma = true
+		case strings.LastIndex(stored, ".") == len(stored)-len(".000") && strings.Contains(stored, "."):
+			if w.sawThousands = true; w.askTypes && w.isText(row, column) {
+				cells[i] = stored
+			}
+		}
+	}
+	if w.sawComma && w.sawThousands && !w.askTypes {
+		return errNeedsCellTypes
+	}
+	return s.add(cells, fault, line)
+}
+
+func (w *workbook) isText(row sheetRow, column int) bool {
+	name, _ := excelize.CoordinatesToCellName(column+1, row.number) // the cell has just been read
+	kind, _ := w.file.GetCellType(row.sheet, name)
+	return kind != excelize.CellTypeNumber && kind != excelize.CellTypeUnset
 }
 
 // cell returns the text for a field from a stored value.

@@ -90,8 +90,8 @@ func (j Job) excelColumns(ctx context.Context, path string) ([]Column, error) {
 	defer w.file.Close()
 	// A date is a number with a style. It shows by what a second reading makes of it.
 	read := func(raw bool) (rows [][]string, err error) {
-		err = w.rows(ctx, j.Reader.Sheet, raw, func(cells []string) (bool, error) {
-			rows = append(rows, cells)
+		err = w.rows(ctx, j.Reader.Sheet, raw, func(row sheetRow) (bool, error) {
+			rows = append(rows, row.cells)
 			return len(rows) < 50, nil
 		})
 		return rows, err
