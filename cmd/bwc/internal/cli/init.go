@@ -1,28 +1,45 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"bwc/cmd/bwc/internal/console"
 	"bwc/models"
+	"bwc/runtime/engine/duckdb"
+	"bwc/runtime/staging/infer"
 )
 
 func newInit(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "init [DIR]",
+	var from []string
+	var folders int // how many arguments come before --from
+	cmd := &cobra.Command{
+		Use:   "init [DIR] [--from FILE...]",
 		Short: "Start a project",
 		Long: `Init writes a small sales project that runs at once, with data and a README that walks through it.
+With --from it writes a model for your own files instead, with a comment wherever it guessed.
 It never overwrites a file.`,
-		Example: `  bwc init shop`,
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
+		Example: `  bwc init shop
+  bwc init --from orders.csv customers.xlsx`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(from) > 0 {
+				args, from = args[:folders], append(from, args[folders:]...)
+			}
+			if len(args) > 1 {
+				return usagef("name one folder, and put your own files after --from")
+			}
+			if len(args) == 1 {
 				a.project = args[0]
+			}
+			if len(from) > 0 {
+				return a.startFromFiles(cmd.Context(), from)
 			}
 			files, err := models.Starter()
 			if err != nil {
@@ -31,6 +48,64 @@ It never overwrites a file.`,
 			return a.startProject(files)
 		},
 	}
+	cmd.Flags().Func("from", "infer the model from this `FILE` and those after it", func(file string) error {
+		if len(from) == 0 {
+			folders = cmd.Flags().NArg()
+		}
+		from = append(from, file)
+		return nil
+	})
+	return cmd
+}
+
+// startFromFiles starts a project whose model reads files where they are.
+func (a *app) startFromFiles(ctx context.Context, files []string) error {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return usagef("there is no file %q: the project's folder goes before --from, and files after it", file)
+		}
+		var err error
+		if paths[i], err = a.pathInModel(file); err != nil {
+			return err
+		}
+	}
+	scratch, err := os.MkdirTemp("", "bwc-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	local, err := duckdb.Open(ctx, duckdb.Options{Scratch: scratch, MemoryLimit: a.memoryLimit, Threads: a.threads})
+	if err != nil {
+		return err
+	}
+	defer local.Close()
+
+	a.Progress("Study the files.", time.Now())
+	text, err := infer.Model(ctx, local.Local(), scratch, a.project, paths)
+	if err != nil {
+		return err
+	}
+	draft := filepath.Join(scratch, "project")
+	if err := errors.Join(os.Mkdir(draft, 0o700), os.WriteFile(filepath.Join(draft, "model.hcl"), []byte(text), 0o666)); err != nil {
+		return err
+	}
+	return a.startProject(os.DirFS(draft))
+}
+
+// pathInModel makes a path that starts from the current folder start from the project.
+func (a *app) pathInModel(path string) (string, error) {
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	project, err := filepath.Abs(a.project)
+	if err != nil {
+		return "", err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	return filepath.Rel(project, path)
 }
 
 // startProject copies files into the project's folder, unless that would overwrite one or add to another model.

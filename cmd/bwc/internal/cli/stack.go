@@ -6,7 +6,6 @@ import (
 
 	"bwc/cmd/bwc/internal/console"
 	"bwc/compiler/model"
-	"bwc/compiler/plan"
 	"bwc/compiler/sql"
 	"bwc/runtime"
 	"bwc/runtime/ledger"
@@ -27,7 +26,7 @@ func readStacks(ctx context.Context, r *runtime.Reader, dtps []model.Address, ca
 		if !slices.ContainsFunc(r.Ledger.Of(dtp), func(request *ledger.Request) bool { return request.Stacked > 0 }) {
 			continue
 		}
-		count := sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{}), As: "records"}}, From: plan.Public(dtp)}
+		count := sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{}), As: "records"}}, From: r.StackOf(dtp)}
 		rows, err := r.Query(ctx, count, sql.Bindings{})
 		if err != nil {
 			return nil, err
