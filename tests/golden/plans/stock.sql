@@ -43,9 +43,9 @@ FROM (
       TRY_CAST(_text_quantity AS BIGINT) AS quantity
     FROM (
       SELECT
-        nullif(trim(trim(plant, (' 	' || chr(13) || '' || chr(10) || ''))), '') AS _text_plant,
-        nullif(trim(trim(material, (' 	' || chr(13) || '' || chr(10) || ''))), '') AS _text_material,
-        nullif(trim(trim(quantity, (' 	' || chr(13) || '' || chr(10) || ''))), '') AS _text_quantity
+        nullif(trim(trim(plant, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_plant,
+        nullif(trim(trim(material, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_material,
+        nullif(trim(trim(quantity, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_quantity
       FROM $cells
     )
   )
