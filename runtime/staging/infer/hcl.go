@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -42,38 +43,32 @@ func quoted(text string) string {
 	return `"` + b.String() + `"`
 }
 
-type attribute struct{ name, value string }
+type attribute struct{ name, value, guess string }
 
-// block lays out attributes with their = aligned.
+// block lays out attributes as bwc fmt does: a comment begins a new run of aligned = signs.
 func block(name string, attributes ...attribute) string {
-	width := 0
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 1, ' ', 0)
 	for _, a := range attributes {
-		width = max(width, len(a.name))
-	}
-	text := "  " + name + " {\n"
-	for _, a := range attributes {
-		text += fmt.Sprintf("    %-*s = %s\n", width, a.name, a.value)
-	}
-	return text + "  }\n"
-}
-
-// remarked puts a comment on the lines of a block that begin with a name. It goes above, where it upsets no alignment.
-func remarked(text string, remarks map[string]string) (out string) {
-	for line := range strings.Lines(text) {
-		if remark := remarks[strings.Fields(line)[0]]; remark != "" && strings.Contains(line, " = ") {
-			out += "    # A guess: " + remark + ".\n"
+		if a.guess != "" {
+			fmt.Fprintf(w, "    # A guess: %s.\n", a.guess)
 		}
-		out += line
+		fmt.Fprintf(w, "    %s\t= %s\n", a.name, a.value)
 	}
-	return out
+	w.Flush()
+	return "  " + name + " {\n" + b.String() + "  }\n"
 }
 
 func (f *file) hcl() string {
 	reader := f.job.Reader
-	settings := []attribute{{"path", quoted(reader.Path)}}
-	for _, a := range []attribute{{"encoding", reader.Encoding}, {"decimal_mark", reader.DecimalMark}, {"date_format", reader.DateFormat}} {
+	settings := []attribute{{name: "path", value: quoted(reader.Path)}}
+	for _, a := range []attribute{
+		{"encoding", reader.Encoding, "the file is not UTF-8"},
+		{"decimal_mark", reader.DecimalMark, "no value settles it"},
+		{"date_format", reader.DateFormat, "no value tells whether the day or the month comes first"},
+	} {
 		if a.value != "" {
-			settings = append(settings, attribute{a.name, quoted(a.value)})
+			settings = append(settings, attribute{a.name, quoted(a.value), a.guess})
 		}
 	}
 	var fields []attribute
@@ -82,17 +77,12 @@ func (f *file) hcl() string {
 		if plain := strings.NewReplacer("_", "", " ", "", "-", ""); !strings.EqualFold(plain.Replace(field.Name), plain.Replace(field.Column)) {
 			value = fmt.Sprintf("{ type = %s, column = %s }", value, quoted(field.Column))
 		}
-		fields = append(fields, attribute{field.Name, value})
+		fields = append(fields, attribute{field.Name, value, f.guesses[field.Name]})
 	}
 	return fmt.Sprintf("datasource %q {\n", f.name) +
 		"  # A guess: each file is complete. If files bring only new and changed records, write \"delta\".\n" +
 		"  delivery = \"snapshot\"\n" +
-		remarked(block(string(reader.Format), settings...), map[string]string{
-			"encoding":     "the file is not UTF-8",
-			"decimal_mark": "no value settles it",
-			"date_format":  "no value tells whether the day or the month comes first",
-		}) +
-		remarked(block("fields", fields...), f.guesses) + "}\n\n" + f.target()
+		block(string(reader.Format), settings...) + block("fields", fields...) + "}\n\n" + f.target()
 }
 
 func (f *file) target() string {
@@ -105,7 +95,7 @@ func (f *file) target() string {
 	var characteristics, figures []attribute
 	for i, field := range f.job.Fields {
 		taken[field.Name] = true
-		if a := (attribute{field.Name, field.Type.String()}); field.Type.Scale > 0 && i > 0 {
+		if a := (attribute{name: field.Name, value: field.Type.String()}); field.Type.Scale > 0 && i > 0 {
 			figures = append(figures, a)
 		} else {
 			characteristics = append(characteristics, a)
@@ -113,6 +103,6 @@ func (f *file) target() string {
 	}
 	count := taken.from("records", "")
 	return fmt.Sprintf("# A guess: no key is evident, so the decimals are added up.\ncube %q {\n", f.name) +
-		block("characteristics", characteristics...) + block("key_figures", append(figures, attribute{count, "integer"})...) + "}\n\n" +
-		fmt.Sprintf(dtp, f.name, model.CubeKind, block("rules", attribute{count, "1"}))
+		block("characteristics", characteristics...) + block("key_figures", append(figures, attribute{name: count, value: "integer"})...) + "}\n\n" +
+		fmt.Sprintf(dtp, f.name, model.CubeKind, block("rules", attribute{name: count, value: "1"}))
 }

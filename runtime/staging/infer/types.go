@@ -46,6 +46,12 @@ func (f *file) reads(ctx context.Context, field *model.Field, t types.Type, c pa
 	return n[0] == 0, err
 }
 
+// A trial of a type takes long to plan, so only a column that looks the part gets one.
+const (
+	dateLike   = `^(?:\d{4}[-/.]\d\d?[-/.]\d|\w+[-/. ]+\w+[-/., ]+\d{4}(?:$|[ T,])|\d{8}[ T]\d\d?:|0{8}$)`
+	numberLike = `^[^\pL]*\d[^\pL]*(?:[eE][-+]?\d+)?$`
+)
+
 // chooseTypes gives each field the first type that reads all its values, and settles the conventions that this takes.
 func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter string) error {
 	// Where the values leave the mark open, a semicolon suggests the decimal comma.
@@ -60,11 +66,11 @@ func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter
 			continue
 		}
 		n, err := f.counts(ctx, f.distinct(field), sql.Fn("count", text), countIf(has(`^[-+]?0\d|^\+\d+$|^\d{16,}$|^\d+ \d`)),
-			countIf(has(`^(?i:true|false|yes|no)$`)), countIf(has(`^(?:19|20|99)\d{6}$|^0{8}$`)), countIf(has(`^\d{8}$|^\d{14}$`)))
+			countIf(has(`^(?i:true|false|yes|no)$`)), countIf(has(`^(?:19|2\d|99)\d{6}$|^0{8}$`)), countIf(has(dateLike)), countIf(has(numberLike)))
 		if err != nil {
 			return err
 		}
-		values, codes, words, compactDays, digits := n[0], n[1], n[2], n[3], n[4]
+		values, codes, words, compactDays, dates, numbers := n[0], n[1], n[2], n[3], n[4], n[5]
 		field.Type = types.String
 		switch {
 		case values == 0:
@@ -73,7 +79,7 @@ func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter
 		case words == values:
 			field.Type = types.Boolean
 			continue
-		case digits < values || compactDays == values:
+		case dates == values || compactDays == values:
 			if err := f.tryTimes(ctx, field); err != nil {
 				return err
 			}
@@ -81,7 +87,7 @@ func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter
 		if field.Type != types.String && compactDays == values {
 			f.guesses[field.Name] = "read as YYYYMMDD"
 		}
-		if field.Type != types.String || codes > 0 {
+		if field.Type != types.String || codes > 0 || numbers < values {
 			continue
 		}
 		fitting, err := f.tryNumbers(ctx, field, marks)
