@@ -43,9 +43,18 @@ FROM (
       TRY_CAST(_text_quantity AS BIGINT) AS quantity
     FROM (
       SELECT
-        nullif(trim(trim(plant, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_plant,
-        nullif(trim(trim(material, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_material,
-        nullif(trim(trim(quantity, (' 	' || chr(13) || '' || chr(10) || ' '))), '') AS _text_quantity
+        CASE
+          WHEN regexp_full_match(plant, '(?s)[!-~](?:.*[!-~])?') THEN plant
+          ELSE nullif(trim(trim(plant, (' 	' || chr(13) || '' || chr(10) || ' '))), '')
+        END AS _text_plant,
+        CASE
+          WHEN regexp_full_match(material, '(?s)[!-~](?:.*[!-~])?') THEN material
+          ELSE nullif(trim(trim(material, (' 	' || chr(13) || '' || chr(10) || ' '))), '')
+        END AS _text_material,
+        CASE
+          WHEN regexp_full_match(quantity, '(?s)[!-~](?:.*[!-~])?') THEN quantity
+          ELSE nullif(trim(trim(quantity, (' 	' || chr(13) || '' || chr(10) || ' '))), '')
+        END AS _text_quantity
       FROM $cells
     )
   )
