@@ -40,19 +40,25 @@ func shown(table string, f *model.Field) sql.Expr {
 
 // patches gives the _position and the _patch of each record that has been edited or discarded.
 func patches(d *model.DTP, records sql.Source) sql.Query {
-	const edit = "edit"
+	const edit, then = "edit", "edited_delivery"
 	of := func(name string) sql.Expr { return sql.Of(edit, name) }
+	// A reload takes the place of the first undone part of its file, and holds the later parts too.
+	holdsRecord := sql.And(
+		sql.Eq(sql.Of(delivery, "status"), sql.Text("ok")), match(sql.OpEq, delivery, then, []string{"object", "file"}),
+		match(sql.OpGe, delivery, then, []string{"id"}), match(sql.OpLe, delivery, then, []string{"place"}))
+	now := sql.Op(sql.OpAdd, sql.Op(sql.OpMul, sql.Of(delivery, "place"), sql.Int(PlaceSize)), recordNumber(edit))
 	newest := sql.Select{
-		Columns: append(columns(edit, position, "field"), as(sql.Fn("latest", of("new_value"), of("id")), "new_value")),
+		Columns: slices.Concat(columns(src, position), columns(edit, "field"), []sql.Column{as(sql.Fn("latest", of("new_value"), of("id")), "new_value")}),
 		From:    Edits.Table, As: edit,
 		Joins: []sql.Join{
-			{Kind: sql.Inner, Source: records, As: src, On: match(sql.OpEq, src, edit, []string{position})},
-			joinDelivery(edit),
+			{Kind: sql.Inner, Source: Requests.Table, As: then, On: sql.Eq(sql.Of(then, "id"), of("source_request"))},
+			{Kind: sql.Inner, Source: Requests.Table, As: delivery, On: holdsRecord},
+			{Kind: sql.Inner, Source: records, As: src, On: sql.Eq(sql.Of(src, position), now)},
 		},
 		Where: sql.And(
 			sql.Eq(of("dtp"), sql.Text(string(d.Address))),
 			sql.Or(sql.Eq(of("source_request"), sql.Of(delivery, "id")), sql.Eq(of("content"), content(src, d.From.Fields)))),
-		GroupBy: refs(edit, position, "field"),
+		GroupBy: []sql.Expr{sql.Of(src, position), of("field")},
 	}
 	texts := sql.Fn("json_group_object", sql.Name("field"), sql.Coalesce(sql.Name("new_value"), sql.Text("")))
 	return sql.Select{Columns: append(columns("", position), as(texts, patch)), From: newest, GroupBy: refs("", position)}
