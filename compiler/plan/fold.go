@@ -137,6 +137,9 @@ func (l loader) mark(post keyedPost) {
 	switch {
 	case d.Full && shared(d):
 		l.open("mark_rows", "Remember which rows this DTP gives.", Marks(to), marks(sql.Not(l.action(string(accepted), deletes))))
+	case !d.DeleteOverlapping && marksAll(d):
+		l.open("mark_overwrites", "Remember records that overwrite, in case a stacked one turns out to have their key.", Marks(to), marks(sets)).
+			when(blockers.fact())
 	case !d.DeleteOverlapping:
 		unchanged := marks(sets, changes.join(sql.Anti, string(accepted), to.Key...))
 		l.open("mark_unchanged", "Remember records that changed nothing, in case a stacked one turns out to have their key.", Marks(to), unchanged).

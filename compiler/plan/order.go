@@ -87,6 +87,10 @@ func markedBy(d *model.DTP, table string) sql.Expr {
 	return sql.Eq(sql.Of(table, postedBy), sql.Text(string(d.Address)))
 }
 
+// marksAll reports whether only marks can tell which records have overwritten a row, since a
+// version may come from a before or reverse image, which overwrites nothing.
+func marksAll(d *model.DTP) bool { return d.RecordMode != nil && d.Aggregates(model.Sum) }
+
 // findLate gives the positions of the late records of which nothing applies.
 func (l loader) findLate() sql.Query {
 	d, to := l.dtp, l.dtp.To
@@ -100,10 +104,11 @@ func (l loader) findLate() sql.Query {
 		}
 		return q
 	}
-	l.keep(postings, "Find what this DTP has posted to these keys, or deleted.", sql.Union{
-		ofKeys(Rows(to), sql.And(sql.Op(sql.OpGe, sql.Of(sql.Row, opened), Since), openedBy(d, sql.Row)), sql.False, to.Sequence),
-		ofKeys(Marks(to), sql.And(current(sql.Row), markedBy(d, sql.Row)), sql.Of(sql.Row, deletes), markSequence),
-	})
+	posted := sql.Union{ofKeys(Marks(to), sql.And(current(sql.Row), markedBy(d, sql.Row)), sql.Of(sql.Row, deletes), markSequence)}
+	if !marksAll(d) {
+		posted = append(posted, ofKeys(Rows(to), sql.And(sql.Op(sql.OpGe, sql.Of(sql.Row, opened), Since), openedBy(d, sql.Row)), sql.False, to.Sequence))
+	}
+	l.keep(postings, "Find what this DTP has posted to these keys, or deleted.", posted)
 
 	later := sql.Op(sql.OpGt, postings.col(position), passing.col(position))
 	if to.Sequence != "" { // the sequence decides, and the position only breaks a tie
