@@ -10,7 +10,6 @@ import (
 
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
-	"bwc/compiler/sql"
 	"bwc/runtime/ledger"
 	"bwc/runtime/staging"
 )
@@ -87,7 +86,7 @@ func (w *Warehouse) prune(ctx context.Context, d *model.Dataset, age time.Durati
 		return nil, nil
 	}
 	request := w.newRequest(d.Address, ledger.Prune)
-	x := newExecution(d.Address, plan.Prune(d)).bind(plan.Horizon, old[len(old)-1].ID)
+	x := newExecution(d.Address, plan.Prune(d, w.exportsOf(d)...)).bind(plan.Horizon, old[len(old)-1].ID)
 	for _, writer := range d.Writers {
 		x.bind(plan.FreshStart(writer), 0)
 		if start := w.lastFreshStart(writer); start != nil {
@@ -95,13 +94,26 @@ func (w *Warehouse) prune(ctx context.Context, d *model.Dataset, age time.Durati
 		}
 	}
 	return w.perform(ctx, request, x, func(amendments *ledger.Change) error {
-		if x.counts[plan.Affected] == 0 {
+		switch {
+		case x.counts[plan.Affected] > 0:
+			request.Message = fmt.Sprintf("dropped %s rows of history", humanize.Comma(x.counts[plan.Affected]))
+			w.sealUpTo(request, old, amendments)
+		case x.facts[plan.Forgot]:
+			request.Message = "dropped the steps and times of old requests"
+		default:
 			return errNoChange
 		}
-		request.Message = fmt.Sprintf("dropped %s rows of history", humanize.Comma(x.counts[plan.Affected]))
-		w.sealUpTo(request, old, amendments)
 		return nil
 	})
+}
+
+func (w *Warehouse) exportsOf(d *model.Dataset) (exports []model.Address) {
+	for _, address := range w.config.Model.Order {
+		if e := w.config.Model.Exports[address]; e != nil && slices.Contains(model.Stored(e.From), d.Address) {
+			exports = append(exports, address)
+		}
+	}
+	return exports
 }
 
 func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff time.Time) (*ledger.Request, error) {
@@ -113,9 +125,8 @@ func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff 
 		return nil, nil
 	}
 	dropped := map[ledger.ID]bool{}
-	var ids []sql.Expr
 	for _, r := range old {
-		dropped[r.ID], ids = true, append(ids, sql.Int(r.ID))
+		dropped[r.ID] = true
 	}
 	fetchers := slices.DeleteFunc(slices.Clone(w.Ledger.All()), func(r *ledger.Request) bool {
 		return !slices.ContainsFunc(r.Fetched, func(id ledger.ID) bool { return dropped[id] })
@@ -123,7 +134,8 @@ func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff 
 
 	request := w.newRequest(source.Address, ledger.Prune)
 	request.Message = fmt.Sprintf("dropped %d deliveries; they, and the requests that fetched them, can no longer be undone", len(old))
-	done, err := w.perform(ctx, request, newExecution(source.Address, plan.ForgetReports(ids)), func(amendments *ledger.Change) error {
+	x := newExecution(source.Address, plan.ForgetReports(source, w.exportsOf(source)...)).bind(plan.Horizon, old[len(old)-1].ID)
+	done, err := w.perform(ctx, request, x, func(amendments *ledger.Change) error {
 		for _, r := range old {
 			amendments.Amend(r.ID).Delivery.Parquet = ""
 		}

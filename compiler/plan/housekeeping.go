@@ -10,6 +10,9 @@ import (
 // Horizon is the newest request whose history Compress or Prune gives up.
 const Horizon sql.Param = "horizon"
 
+// Forgot holds once a prune has dropped the steps and times of a request.
+const Forgot Fact = "reports"
+
 // FreshStart is Since for one of the DTPs into a target that is being pruned.
 func FreshStart(d *model.DTP) sql.Param { return sql.Param("since_" + d.Address.Name()) }
 
@@ -41,13 +44,13 @@ func Compress(cube *model.Dataset) *Plan {
 	return b.plan("%s: compress", cube.Address)
 }
 
-// Prune returns the plan that drops the history of a target, and of the DTPs into it.
-func Prune(target *model.Dataset) *Plan {
+// Prune returns the plan that drops the history of a target, of the DTPs into it and of its exports.
+func Prune(target *model.Dataset, exports ...model.Address) *Plan {
 	var b builder
 	tables := DatasetTables(target)
-	var objects []sql.Expr
+	objects := append(exports, target.Address)
 	for _, d := range target.Writers {
-		tables, objects = append(tables, DTPTables(d)...), append(objects, sql.Text(string(d.Address)))
+		tables, objects = append(tables, DTPTables(d)...), append(objects, d.Address)
 		if d.Loading() {
 			b.dropDiscarded(d)
 		}
@@ -58,23 +61,21 @@ func Prune(target *model.Dataset) *Plan {
 	for _, t := range tables {
 		b.add("drop_"+t.Name, "Drop the rows that were closed by then.", sql.Delete{From: t.Table, Where: byHorizon(sql.Row, closed)}).adds(Affected)
 	}
-	if len(objects) > 0 {
-		b.forgetReports(sql.In{X: sql.Of(sql.Row, "request"), Query: sql.Select{
-			Columns: columns("", "id"), From: Requests.Table, Where: sql.And(sql.In{X: sql.Name("object"), List: objects}, byHorizon("", "id")),
-		}})
-	}
+	b.forgetReports(objects)
 	return b.plan("%s: prune", target.Address)
 }
 
-// ForgetReports returns the plan that drops the steps and times of some requests.
-func ForgetReports(ids []sql.Expr) *Plan {
+// ForgetReports returns the plan that drops the steps and times of the old requests of a DataSource and its exports.
+func ForgetReports(source *model.Dataset, exports ...model.Address) *Plan {
 	var b builder
-	b.forgetReports(sql.In{X: sql.Of(sql.Row, "request"), List: ids})
-	return b.plan("prune a PSA")
+	b.forgetReports(append(exports, source.Address))
+	return b.plan("%s: prune", source.Address)
 }
 
-func (b *builder) forgetReports(where sql.Expr) {
-	b.add("reports", "Drop the steps and times of those requests.", sql.Delete{From: Reports.Table, Where: where})
+func (b *builder) forgetReports(objects []model.Address) {
+	names := each(objects, func(a model.Address) sql.Expr { return sql.Text(string(a)) })
+	requests := sql.Select{Columns: columns("", "id"), From: Requests.Table, Where: sql.And(sql.In{X: sql.Name("object"), List: names}, byHorizon("", "id"))}
+	b.add(string(Forgot), "Drop the steps and times of those requests.", sql.Delete{From: Reports.Table, Where: sql.In{X: sql.Of(sql.Row, "request"), Query: requests}})
 }
 
 func (b *builder) dropDiscarded(d *model.DTP) {
@@ -96,7 +97,7 @@ func (b *builder) pruneMarks(d *model.DTP) {
 	}
 
 	// Elsewhere a key's current version, or a mark, shows its latest posting.
-	if !d.DeleteOverlapping && (shared(d) || len(aggregated(d)) > 0) {
+	if !d.DeleteOverlapping && !marksAll(d) && (shared(d) || len(aggregated(d)) > 0) {
 		versions := keyedPost{dtp: d}.marks(sql.Row, sql.False)
 		versions.Columns = append(versions.Columns, columns(sql.Row, opened)...)
 		versions.From, versions.As = Rows(to).Table, sql.Row
