@@ -176,12 +176,17 @@ func editable(d *ref.DTP) []string {
 	})
 }
 
+func totals(d *ref.DTP) bool { return d.Aggregates(ref.Sum, ref.Min, ref.Max) }
+
 // cure returns values with which a record passes. It keeps its key, its sequence and its mode if it can.
 func (h *history) cure(d *ref.DTP, s ref.Stacked) ref.Row {
 	values := ref.Row{}
+	keyless := slices.ContainsFunc(d.To.Key, func(f string) bool { return s.Delivered[f] == ref.Null || s.Delivered[f] == ref.Garbled })
 	for _, f := range editable(d) {
 		v, usual := s.Values[f], pools[f].usual
 		switch {
+		case f == "op" && keyless && totals(d): // a late delete cannot take back its part of a total
+			values[f] = "N"
 		case f == "op" && slices.Contains(usual, v) && (v != "D" || d.To.Keyed()):
 		case f == "doc" || f == "item" || f == "stamp":
 			if !slices.Contains(usual, v) {

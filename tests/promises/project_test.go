@@ -28,6 +28,8 @@ func (p *project) dtp(address string) *ref.DTP {
 type shape struct {
 	// apart keeps DTPs that share a DSO from overwriting or deleting each other's values.
 	apart bool
+	// plainSequence keeps a sequence away from snapshots and aggregated fields, where it matters when a record is outdated.
+	plainSequence bool
 	// derived asks for at least one derived DTP.
 	derived bool
 }
@@ -187,7 +189,7 @@ func (g *designer) loadDSO(moves *ref.Object) *ref.Object {
 	number, _ := g.enrich(d)
 	qty := ref.Rule{Field: "qty", Expr: ref.Src("qty"), By: pick(g.dice, ref.Overwrite, ref.Sum, ref.Overwrite, ref.Sum, ref.Min)}
 	d.Rules = append(copies("doc", "item", "part", "state", "day"), qty, ref.Rule{Field: "worth", Expr: number, By: pick(g.dice, ref.Overwrite, ref.Overwrite, ref.Overwrite, ref.Max)})
-	if qty.By != ref.Sum && g.oneIn(3) {
+	if qty.By != ref.Sum && (!g.plainSequence || !moves.Snapshot && !d.Aggregates(ref.Min, ref.Max)) && g.oneIn(3) {
 		o.Sequence, d.Rules = "stamp", append(d.Rules, copies("stamp")...)
 	}
 	if g.oneIn(6) {
@@ -195,7 +197,7 @@ func (g *designer) loadDSO(moves *ref.Object) *ref.Object {
 	}
 	g.connect(d)
 
-	canShare := !d.DeleteOverlapping && (!g.apart || d.RecordMode == nil && o.Sequence == "")
+	canShare := !d.DeleteOverlapping && !fullOfImages(d) && (!g.apart || d.RecordMode == nil && o.Sequence == "")
 	if canShare && g.oneIn(3) {
 		other := g.notes(o, true)
 		addsAlike := !d.Full && !other.Full && !moves.Snapshot
@@ -203,10 +205,17 @@ func (g *designer) loadDSO(moves *ref.Object) *ref.Object {
 			qty.Expr = ref.Src("amount")
 			other.Rules = append(other.Rules, qty)
 		}
+		if fullOfImages(other) {
+			other.RecordMode = nil
+		}
 		g.connect(other)
 	}
 	return g.add(o)
 }
+
+// fullOfImages reports whether a full DTP adds up before and reverse images. In a shared DSO, bwc takes
+// them for records that overwrite when it judges a late one, which docs/promises.md lists as a limit.
+func fullOfImages(d *ref.DTP) bool { return d.Full && d.RecordMode != nil && d.Aggregates(ref.Sum) }
 
 // notes returns a DTP that fills one more field of a DSO, from a DataSource of its own.
 func (g *designer) notes(to *ref.Object, mayDelete bool) *ref.DTP {

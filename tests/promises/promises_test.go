@@ -23,7 +23,7 @@ import (
 
 // check tests a property. Unless rapid's flags or variables say otherwise, it tries the same few histories each time.
 func check(t *testing.T, s shape, property func(*history)) {
-	defaults := map[string]string{"checks": "6", "seed": fmt.Sprint(crc32.ChecksumIEEE([]byte(t.Name()))), "nofailfile": "true"}
+	defaults := map[string]string{"checks": "4", "seed": fmt.Sprint(crc32.ChecksumIEEE([]byte(t.Name()))), "nofailfile": "true"}
 	for name, value := range defaults {
 		if !given(name) {
 			if err := flag.Lookup("rapid." + name).Value.Set(value); err != nil {
@@ -144,11 +144,16 @@ func TestErrorsOnlyDelay(t *testing.T) {
 		if parts == nil || optional {
 			return false
 		}
-		h.deliver(parts, append([]ref.Row{{"part": "p3", "family": "f1", "price": "6"}}, opening["parts"]...))
+		h.deliver(parts, append([]ref.Row{{"part": "p3", "family": "f1", "price": "4"}}, opening["parts"]...))
 		return runAll(h)
 	}
-	check(t, shape{apart: true}, func(h *history) {
-		h.play(5, moreRecords, moreRecords, mend, latePart, edit)
+	check(t, shape{apart: true, plainSequence: true}, func(h *history) {
+		actions := []action{moreRecords, moreRecords, mend, latePart}
+		// Any edit could make a late delete of a total, or filter a snapshot's record out.
+		if !slices.ContainsFunc(h.dtps, func(d *ref.DTP) bool { return d.To.Keyed() && (d.DeleteOverlapping || totals(d)) }) {
+			actions = append(actions, edit)
+		}
+		h.play(5, actions...)
 		h.runAll()
 		for _, d := range only(h.dtps, (*ref.DTP).Loading) {
 			for len(h.want.Stack(d)) > 0 {

@@ -98,7 +98,7 @@ func (k *keyed) apply(s *slot, p posting) bool {
 			slices.ContainsFunc(later, func(q posting) bool { return sequence(q) == sequence(p) }) {
 			return false
 		}
-	case has(deletes), len(later) > 0 && (p.effect == deletes || !p.dtp.Aggregates(Sum, Min, Max)):
+	case has(deletes), has(applies) && (p.effect == deletes || !p.dtp.Aggregates(Sum, Min, Max)):
 		return false
 	case has(applies):
 		overwrites = false

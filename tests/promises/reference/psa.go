@@ -46,11 +46,7 @@ func (w *Warehouse) Stage(id int, f *File) Counts {
 	d := w.next(f)
 	d.id, d.place = id, cmp.Or(d.place, id)
 	for i, row := range f.Rows[d.before:] {
-		r := Record{File: f.Name, Number: d.before + i + 1, Delivered: row, place: d.place}
-		if f.Source.Snapshot {
-			r.edition = d.place
-		}
-		d.records = append(d.records, r)
+		d.records = append(d.records, Record{File: f.Name, Number: d.before + i + 1, Delivered: row, delivery: id, place: d.place})
 	}
 	w.deliveries = append(w.deliveries, d)
 	return Counts{Read: int64(len(d.records)), Posted: int64(len(d.records))}

@@ -176,8 +176,8 @@ type Record struct {
 	File      string
 	Number    int // in its file, from 1
 	Delivered Row
-	place     int // of its delivery in the PSA
-	edition   int // tells apart the snapshots that came under one name
+	// delivery is the id of its request in the PSA, and place orders those.
+	delivery, place int
 }
 
 func (r Record) compare(other Record) int {
@@ -194,7 +194,8 @@ type edit struct {
 
 // sticksTo finds the record again after a reload, but takes no record of a newer snapshot for it.
 func (e edit) sticksTo(r Record) bool {
-	return e.record.File == r.File && e.record.edition == r.edition && e.record.Number == r.Number && maps.Equal(e.record.Delivered, r.Delivered)
+	old := e.record
+	return r.File == old.File && r.Number == old.Number && maps.Equal(r.Delivered, old.Delivered) && r.delivery >= old.delivery && r.place <= old.place
 }
 
 func (es edits) discarded(r Record) bool {
