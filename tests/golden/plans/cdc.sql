@@ -10,11 +10,17 @@ SELECT * FROM $psa;
 CREATE OR REPLACE TEMP TABLE edited AS
 SELECT _position, json_group_object(field, coalesce(new_value, '')) AS _patch
 FROM (
-  SELECT edit._position, edit.field, arg_max_null(edit.new_value, edit.id) AS new_value
+  SELECT src._position, edit.field, arg_max_null(edit.new_value, edit.id) AS new_value
   FROM store.edits AS edit
-  JOIN "input" AS src ON src._position = edit._position
-  LEFT JOIN store.requests AS delivery
-    ON delivery.place = (edit._position // 10000000000) AND delivery.status = 'ok'
+  JOIN store.requests AS edited_delivery ON edited_delivery.id = edit.source_request
+  JOIN store.requests AS delivery
+    ON delivery.status = 'ok'
+      AND delivery."object" = edited_delivery."object"
+      AND delivery.file = edited_delivery.file
+      AND delivery.id >= edited_delivery.id
+      AND delivery.place <= edited_delivery.place
+  JOIN "input" AS src
+    ON src._position = delivery.place * 10000000000 + edit._position % 10000000000
   WHERE edit.dtp = 'dtp.subscriptions'
     AND (
       edit.source_request = delivery.id
@@ -26,7 +32,7 @@ FROM (
           coalesce(CAST(src.fee AS VARCHAR), (src._raw ->> 'fee'))
         )) AS VARCHAR)
     )
-  GROUP BY edit._position, edit.field
+  GROUP BY src._position, edit.field
 )
 GROUP BY _position;
 
@@ -437,12 +443,17 @@ FROM (SELECT * FROM store.stack_subscriptions WHERE _closed IS NULL) AS src
 LEFT JOIN (
   SELECT _position, json_group_object(field, coalesce(new_value, '')) AS _patch
   FROM (
-    SELECT edit._position, edit.field, arg_max_null(edit.new_value, edit.id) AS new_value
+    SELECT src._position, edit.field, arg_max_null(edit.new_value, edit.id) AS new_value
     FROM store.edits AS edit
+    JOIN store.requests AS edited_delivery ON edited_delivery.id = edit.source_request
+    JOIN store.requests AS delivery
+      ON delivery.status = 'ok'
+        AND delivery."object" = edited_delivery."object"
+        AND delivery.file = edited_delivery.file
+        AND delivery.id >= edited_delivery.id
+        AND delivery.place <= edited_delivery.place
     JOIN (SELECT * FROM store.stack_subscriptions WHERE _closed IS NULL) AS src
-      ON src._position = edit._position
-    LEFT JOIN store.requests AS delivery
-      ON delivery.place = (edit._position // 10000000000) AND delivery.status = 'ok'
+      ON src._position = delivery.place * 10000000000 + edit._position % 10000000000
     WHERE edit.dtp = 'dtp.subscriptions'
       AND (
         edit.source_request = delivery.id
@@ -454,7 +465,7 @@ LEFT JOIN (
             coalesce(CAST(src.fee AS VARCHAR), (src._raw ->> 'fee'))
           )) AS VARCHAR)
       )
-    GROUP BY edit._position, edit.field
+    GROUP BY src._position, edit.field
   )
   GROUP BY _position
 ) AS edits
