@@ -5,17 +5,18 @@ import (
 	"bwc/spec"
 )
 
-// maxChainSteps bounds a chain once the chains within it are expanded.
-const maxChainSteps = 100_000
+// maxChainSteps bounds all chains together, once the chains within them are expanded.
+const maxChainSteps = 1_000_000
 
 type chains struct {
 	*compiler
 	pending map[model.Address]*spec.Chain
 	open    map[model.Address]bool
+	total   int
 }
 
 func (c *compiler) compileChains() {
-	all := chains{c, map[model.Address]*spec.Chain{}, map[model.Address]bool{}}
+	all := chains{compiler: c, pending: map[model.Address]*spec.Chain{}, open: map[model.Address]bool{}}
 	var addresses []model.Address
 	for _, s := range c.project.Chains {
 		if object, ok := c.declare(s.Header); ok {
@@ -28,7 +29,7 @@ func (c *compiler) compileChains() {
 	}
 }
 
-func (c chains) expand(a model.Address) []model.Step {
+func (c *chains) expand(a model.Address) []model.Step {
 	chain, s := c.Chains[a], c.pending[a]
 	if s == nil {
 		return chain.Steps
@@ -37,16 +38,20 @@ func (c chains) expand(a model.Address) []model.Step {
 	c.open[a] = true
 	defer delete(c.open, a)
 	for _, step := range s.Steps {
-		if chain.Steps = append(chain.Steps, c.steps(step)...); len(chain.Steps) > maxChainSteps {
-			c.errorf(s.Range, "Chain too long", "With the chains within it, a chain may have %d steps.", maxChainSteps)
-			chain.Steps = nil
-			break
+		steps := c.steps(step)
+		if c.total > maxChainSteps { // which has been reported
+			return nil
 		}
+		if c.total += len(steps); c.total > maxChainSteps {
+			c.errorf(s.Range, "Chains too long", "With the chains within them, a model's chains may have %d steps in all.", maxChainSteps)
+			return nil
+		}
+		chain.Steps = append(chain.Steps, steps...)
 	}
 	return chain.Steps
 }
 
-func (c chains) steps(s *spec.Step) []model.Step {
+func (c *chains) steps(s *spec.Step) []model.Step {
 	step, ok := model.Step{Action: model.Action(s.Action)}, false
 	switch step.Action {
 	case model.Replay:
@@ -58,7 +63,7 @@ func (c chains) steps(s *spec.Step) []model.Step {
 		step.Object, ok = c.resolve(s.Object, "What is compressed", model.CubeKind)
 	case model.Prune:
 		step.Object, ok = c.resolve(s.Object, "What is pruned", append([]model.Kind{model.DataSourceKind}, targetKinds...)...)
-		step.OlderThan = c.duration(s.Age)
+		step.OlderThan = c.duration(c.mandatory(s.Age))
 	default:
 		return c.runs(s.Object)
 	}
@@ -68,7 +73,7 @@ func (c chains) steps(s *spec.Step) []model.Step {
 	return []model.Step{step}
 }
 
-func (c chains) runs(r *spec.Reference) (steps []model.Step) {
+func (c *chains) runs(r *spec.Reference) (steps []model.Step) {
 	a, ok := c.resolve(r, "A step", append([]model.Kind{model.DataSourceKind, model.DTPKind, model.ExportKind, model.ChainKind}, targetKinds...)...)
 	switch {
 	case !ok:

@@ -16,6 +16,8 @@ var (
 	datasetKinds = append([]model.Kind{model.DataSourceKind, model.ViewKind}, targetKinds...)
 )
 
+const maxFields = 2000
+
 // layout is a dataset on its way to having fields, which may come from other datasets.
 type layout struct {
 	spec.Layout
@@ -123,6 +125,10 @@ func (c *compiler) resolveFields(l *layout) bool {
 		} else {
 			d.Fields = append(d.Fields, c.compileField(s))
 		}
+	}
+	if len(d.Fields) > maxFields {
+		c.errorf(c.declared[d.Address].Range, "Too many fields", "An object may have %d fields, and %s has %d. Split it.", maxFields, d.Address, len(d.Fields))
+		return false
 	}
 	return ok && len(d.Fields) > 0
 }

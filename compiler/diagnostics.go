@@ -19,16 +19,20 @@ const (
 	textWidth = 100
 )
 
-// Describe prints diagnostics in the order of their places, each with its source line marked.
-func Describe(diags hcl.Diagnostics, sources map[string][]byte) string {
+// Sorted returns diagnostics in the order of their places, each once.
+func Sorted(diags hcl.Diagnostics) hcl.Diagnostics {
 	at := func(d *hcl.Diagnostic) hcl.Range { return *cmp.Or(d.Subject, &hcl.Range{}) }
 	diags = slices.Clone(diags)
 	slices.SortStableFunc(diags, func(a, b *hcl.Diagnostic) int {
 		return cmp.Or(cmp.Compare(at(a).Filename, at(b).Filename), cmp.Compare(at(a).Start.Byte, at(b).Start.Byte), cmp.Compare(a.Detail, b.Detail))
 	})
 	// A fault in a local is found once for each use.
-	diags = slices.CompactFunc(diags, func(a, b *hcl.Diagnostic) bool { return at(a) == at(b) && a.Detail == b.Detail })
+	return slices.CompactFunc(diags, func(a, b *hcl.Diagnostic) bool { return at(a) == at(b) && a.Detail == b.Detail })
+}
 
+// Describe prints diagnostics in the order of their places, each with its source line marked.
+func Describe(diags hcl.Diagnostics, sources map[string][]byte) string {
+	diags = Sorted(diags)
 	var b strings.Builder
 	for _, d := range diags[:min(len(diags), maxShown)] {
 		severity := "Error"

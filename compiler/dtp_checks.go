@@ -15,6 +15,9 @@ func (c *compiler) checkDTP(d *model.DTP, s *spec.DTP) {
 	filled := c.checkFilled(d, s)
 	for _, r := range d.Rules {
 		c.checkAggregation(d, s, r)
+		if name := r.Field.Name; d.To.Address.Keyed() && (d.To.InKey(name) || name == d.To.Sequence) && r.Value != nil && r.Value.Meaning == "null" {
+			c.errorf(ruleRange(s, name), "Unfilled field", "%s identifies or orders the rows of %s, so every record would be an error. Give it a value.", name, d.To.Address)
+		}
 	}
 	if !filled || slices.ContainsFunc(d.Rules, func(r *model.Rule) bool { return r.Value == nil }) {
 		return

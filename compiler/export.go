@@ -1,8 +1,12 @@
 package compiler
 
 import (
+	"maps"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"bwc/compiler/model"
 )
@@ -35,13 +39,24 @@ func (c *compiler) compileExports() {
 		c.Exports[e.Address] = e
 		c.need(e.Address, e.From.Address)
 	}
+	c.protectSources(writerOf)
+}
+
+// protectSources refuses exports to files that a DataSource reads.
+func (c *compiler) protectSources(writerOf map[string]model.Address) {
+	written := slices.Sorted(maps.Keys(writerOf))
 	for _, s := range c.project.DataSources {
 		d := c.Datasets[model.NewAddress(model.DataSourceKind, s.Name)]
 		if d.Source == nil || d.Source.Reader.Path == "" {
 			continue
 		}
-		if export := writerOf[path.Clean(d.Source.Reader.Path)]; export != "" {
-			c.errorf(c.declared[export].Range, "Export overwrites a source", "%s reads this file. Give the export another path.", d.Address)
+		pattern := path.Clean(d.Source.Reader.Path)
+		// Only the files that start as the pattern does can match it.
+		fixed := pattern[:strings.IndexAny(pattern+"*", `*?[{\`)]
+		for i, _ := slices.BinarySearch(written, fixed); i < len(written) && strings.HasPrefix(written[i], fixed); i++ {
+			if matches, _ := doublestar.Match(pattern, written[i]); matches {
+				c.errorf(c.declared[writerOf[written[i]]].Range, "Export overwrites a source", "%s reads this file. Give the export another path.", d.Address)
+			}
 		}
 	}
 }

@@ -42,6 +42,21 @@ func (c *compiler) setting(s spec.Setting, t cty.Type, wanted string, unset *[]s
 	return value, err == nil
 }
 
+// mandatory passes a setting on. It refuses null, which would count as leaving the setting out.
+func (c *compiler) mandatory(s spec.Setting) spec.Setting {
+	if s == nil {
+		return nil
+	}
+	before := len(c.diags)
+	if c.evaluate(s.Expr).value.IsNull() {
+		c.invalid(s, "must have a value, not null.")
+	}
+	if len(c.diags) > before {
+		return nil
+	}
+	return s
+}
+
 func (c *compiler) optionalText(s spec.Setting) (string, bool) {
 	if v, ok := c.setting(s, cty.String, "a text", nil); ok {
 		return v.AsString(), true
@@ -56,15 +71,14 @@ func (c *compiler) text(s spec.Setting) string {
 
 // location reads a path or a connection, which must not be empty.
 func (c *compiler) location(s spec.Setting, unset *[]string) string {
-	before := len(c.diags)
-	v, ok := c.setting(s, cty.String, "a text", unset)
-	if ok && v.AsString() != "" {
-		return v.AsString()
+	v, ok := c.setting(c.mandatory(s), cty.String, "a text", unset)
+	if !ok {
+		return ""
 	}
-	if s != nil && len(*unset) == 0 && len(c.diags) == before && !c.diags.HasErrors() {
+	if v.AsString() == "" && len(*unset) == 0 {
 		c.invalid(s, "must not be empty.")
 	}
-	return ""
+	return v.AsString()
 }
 
 func (c *compiler) texts(s spec.Setting) []string {

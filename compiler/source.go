@@ -3,6 +3,10 @@ package compiler
 import (
 	"slices"
 	"strings"
+	"time"
+	_ "time/tzdata" // so that a model compiles on a machine without a zone database
+
+	"golang.org/x/text/encoding/htmlindex"
 
 	"bwc/compiler/model"
 	"bwc/compiler/parse"
@@ -11,7 +15,7 @@ import (
 )
 
 func (c *compiler) finishDataSource(d *model.Dataset, s *spec.DataSource) bool {
-	delivery := c.choice(s.Delivery, "delta", "snapshot")
+	delivery := c.choice(c.mandatory(s.Delivery), "delta", "snapshot")
 	d.Source = &model.Source{Snapshot: delivery == "snapshot", ReuseNames: c.flag(s.ReuseNames, false), AllowEmpty: c.flag(s.AllowEmpty, false)}
 	d.Source.Selection, _ = c.fieldNames(d, s.Selection)
 	switch delivery {
@@ -27,21 +31,29 @@ func (c *compiler) finishDataSource(d *model.Dataset, s *spec.DataSource) bool {
 		d.Source.Reader = c.compileReader(s.Reader)
 		c.compileCursor(d, s.Reader)
 	}
+	if d.Source.Reader.Format == model.Database && delivery == "delta" {
+		c.forbid("is for files: a database is read from its cursor on.", s.ReuseNames)
+	}
+	if d.Source.Reader.NoHeader {
+		for _, f := range s.Fields {
+			c.forbid("names a column of the header, and with header = false columns go by position.", f.Column)
+		}
+	}
 	return true
 }
 
 func (c *compiler) compileReader(s *spec.Reader) model.Reader {
 	r := model.Reader{
 		Format: model.Format(s.Format), Place: place(s.Range),
-		Delimiter: c.character(s.Delimiter), Encoding: c.text(s.Encoding),
+		Delimiter: c.character(s.Delimiter), Encoding: c.encoding(s.Encoding),
 		NoHeader: !c.flag(s.Header, true), Footer: int(c.count(s.Footer)),
 		DecimalMark: c.choice(s.DecimalMark, ".", ","), DateFormat: c.dateFormat(s.DateFormat),
-		TimeZone: c.text(s.TimeZone), NullValues: c.texts(s.NullValues),
-		Sheet: c.text(s.Sheet), Records: c.text(s.Records), Table: c.text(s.Table), Query: c.text(s.Query),
+		TimeZone: c.timeZone(s.TimeZone), NullValues: c.texts(s.NullValues),
+		Sheet: c.text(s.Sheet), Records: c.text(s.Records), Table: c.text(c.mandatory(s.Table)), Query: c.text(c.mandatory(s.Query)),
 	}
 	r.Path, r.URL = c.location(s.Path, &r.UnsetEnv), c.location(s.URL, &r.UnsetEnv)
 	if s.Quote != nil {
-		r.Quote = new(c.character(s.Quote))
+		r.Quote = new(c.character(c.mandatory(s.Quote)))
 		if *r.Quote != "" && *r.Quote == r.Delimiter {
 			c.invalid(s.Quote, "must differ from the delimiter.")
 		}
@@ -64,6 +76,26 @@ func (c *compiler) character(s spec.Setting) string {
 		return ""
 	}
 	return text
+}
+
+func (c *compiler) encoding(s spec.Setting) string {
+	name, ok := c.optionalText(s)
+	if _, err := htmlindex.Get(name); ok && err != nil {
+		c.invalid(s, `must name an encoding, such as "utf-8", "windows-1252", "utf-16le" or "shift_jis".`)
+	}
+	return name
+}
+
+func (c *compiler) timeZone(s spec.Setting) string {
+	name, ok := c.optionalText(s)
+	if !ok {
+		return ""
+	}
+	// Go's "Local" is the machine's zone, on which no load may depend.
+	if _, err := time.LoadLocation(name); err != nil || name == "Local" {
+		c.invalid(s, `must name a time zone, such as "UTC" or "Europe/Berlin".`)
+	}
+	return name
 }
 
 func (c *compiler) dateFormat(s spec.Setting) string {

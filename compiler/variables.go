@@ -53,7 +53,11 @@ func (c *compiler) defineConstants(o Options) {
 func (c *compiler) variable(v *spec.Variable, given map[string]string) cty.Value {
 	value, at, origin := cty.DynamicVal, v.Range, "its default"
 	if v.Default != nil {
-		value, at = c.evaluate(v.Default.Expr).value, v.Default.Expr.Range()
+		result := c.evaluate(v.Default.Expr)
+		if value, at = result.value, v.Default.Expr.Range(); len(result.env) > 0 {
+			c.invalid(v.Default, "cannot use env(). Set %s%s in the environment instead.", variablePrefix, v.Name)
+			return cty.DynamicVal
+		}
 	}
 	t, list := v.Type, v.List
 	if t.Kind == "" {

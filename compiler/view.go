@@ -24,19 +24,41 @@ func (c *compiler) finishView(d *model.Dataset, s *spec.View) (ok bool) {
 			c.need(d.Address, a)
 		}
 	}
+	c.checkOneSelect(s.SQL)
 	c.refuseBareAddresses(s.SQL)
 	return ok
 }
 
-// tableNames matches texts and comments, to pass over them, and captures a name in one of the warehouse's schemas.
-var tableNames = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)'[^']*'|--[^\n]*|/\*.*?\*/|\b(dso|master_data|cube|view|datasource|changelog|history|errors)"?\s*\.\s*"?(\w+)`)
-})
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	quotesAndComments = lazyPattern(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/`)
+	selectStart       = lazyPattern(`(?i)^[\s(]*(select|with|from|values)\b`)
+	tableNames        = lazyPattern(`(?i)\b(dso|master_data|cube|view|datasource|changelog|history|errors)\s*\.\s*(\w+)`)
+)
+
+// code returns a query without its texts and comments, and with its quoted names bare.
+func code(q *spec.Query) string {
+	return quotesAndComments().ReplaceAllStringFunc(strings.Join(q.Parts, " x "), func(quoted string) string {
+		if quoted[0] == '"' {
+			return strings.ReplaceAll(quoted[1:len(quoted)-1], ";", "")
+		}
+		return " "
+	})
+}
+
+func (c *compiler) checkOneSelect(q *spec.Query) {
+	if text := code(q); !selectStart().MatchString(text) || strings.Contains(text, ";") {
+		c.errorf(q.Range, "Invalid view", "A view is one SELECT, with no semicolon in it.")
+	}
+}
 
 // refuseBareAddresses finds tables that a view reads without saying so. Nothing that is derived
 // from the view would follow their changes.
 func (c *compiler) refuseBareAddresses(q *spec.Query) {
-	for _, m := range tableNames().FindAllStringSubmatch(strings.Join(q.Parts, " x "), -1) {
+	for _, m := range tableNames().FindAllStringSubmatch(code(q), -1) {
 		schema, name := strings.ToLower(m[1]), strings.ToLower(m[2])
 		a := model.NewAddress(model.Kind(schema), name)
 		_, declared := c.declared[a]

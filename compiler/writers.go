@@ -59,32 +59,82 @@ func (c *compiler) checkSharing(target *model.Dataset) {
 				other.Address, target.Address, d.From.Address)
 		}
 	}
-	// Two loading DTPs that only overwrite get along, so each conflict has a side that does more.
-	reported := map[*model.DTP]bool{}
+	deleter := slices.IndexFunc(target.Writers, func(d *model.DTP) bool { return d.RecordMode != nil || d.DeleteOverlapping })
 	for _, d := range target.Writers {
-		if d.Loading() && !d.Aggregates(model.Sum, model.Min, model.Max) {
+		if !d.Loading() && deleter >= 0 {
+			c.reportConflict(d, target.Writers[deleter], "", "The second deletes rows, which the first would not bring back. Use two DSOs.")
+			return
+		}
+	}
+	for _, group := range overlapping(target.Writers, target.Key) {
+		c.checkPairs(group)
+	}
+}
+
+func (c *compiler) reportConflict(d, other *model.DTP, field, why string) {
+	c.errorf(ruleRange(c.dtps[d], field), "DTPs undo each other", "%s and %s (%s) both fill %s. %s", d.Address, other.Address, other.Place, d.To.Address, why)
+}
+
+// overlapping splits DTPs by the key fields that all of them fill with a constant, so that only
+// those within a group need comparing.
+func overlapping(writers []*model.DTP, key []string) (groups [][]*model.DTP) {
+	key = slices.DeleteFunc(slices.Clone(key), func(name string) bool {
+		return slices.ContainsFunc(writers, func(d *model.DTP) bool { return literal(d.Rule(name)) == nil })
+	})
+	index := map[string]int{}
+	for _, d := range writers {
+		constants := constantsOf(d, key)
+		if _, known := index[constants]; !known {
+			index[constants], groups = len(groups), append(groups, nil)
+		}
+		groups[index[constants]] = append(groups[index[constants]], d)
+	}
+	return groups
+}
+
+func constantsOf(d *model.DTP, key []string) (constants string) {
+	for _, name := range key {
+		if value := literal(d.Rule(name)); value != nil {
+			constants += fmt.Sprintf("%s=%q ", name, *value)
+		}
+	}
+	return constants
+}
+
+// checkPairs compares each DTP with one of each shape before it: DTPs of one shape have the same conflicts.
+func (c *compiler) checkPairs(writers []*model.DTP) {
+	var earlier []*model.DTP
+	shapes := map[string]bool{}
+	for _, d := range writers {
+		if slices.ContainsFunc(earlier, func(other *model.DTP) bool { return !apart(d, other) && (c.clash(d, other) || c.clash(other, d)) }) {
 			continue
 		}
-		for _, other := range target.Writers {
-			if other == d || reported[other] || apart(d, other) {
-				continue
-			}
-			if field, why := conflict(d, other); why != "" {
-				c.errorf(ruleRange(c.dtps[d], field), "DTPs undo each other", "%s and %s (%s) both fill %s. %s", d.Address, other.Address, other.Place, target.Address, why)
-				reported[d] = true
-				break
-			}
+		shape := fmt.Sprint(constantsOf(d, d.To.Key), d.Loading(), onlyAdds(d))
+		for _, r := range d.Rules {
+			shape += " " + r.Field.Name + ":" + string(r.Aggregation)
+		}
+		if !shapes[shape] {
+			shapes[shape], earlier = true, append(earlier, d)
 		}
 	}
 }
 
+func (c *compiler) clash(d, other *model.DTP) bool {
+	field, why := conflict(d, other)
+	if why != "" {
+		c.reportConflict(d, other, field, why)
+	}
+	return why != ""
+}
+
+func onlyAdds(d *model.DTP) bool { return d.Loading() && !d.Full && !d.From.Source.Snapshot }
+
 // conflict says why a derived or aggregating DTP cannot share rows with another, and over which field.
 func conflict(d, other *model.DTP) (field, why string) {
 	const separate = "or keep their rows apart with a constant key field."
-	if !d.Loading() && (other.RecordMode != nil || other.DeleteOverlapping) {
-		return "", "The second deletes rows, which the first would not bring back. Use two DSOs, " + separate
+	if !d.Loading() && len(d.Rules) <= len(d.To.Key) {
+		return "", "The first fills only the key, so nothing tells which rows are its own. Give it a field of its own, " + separate
 	}
-	onlyAdds := func(w *model.DTP) bool { return w.Loading() && !w.Full && !w.From.Source.Snapshot }
 	for _, r := range d.Rules {
 		name := r.Field.Name
 		switch theirs := other.Rule(name); {

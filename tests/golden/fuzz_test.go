@@ -77,7 +77,7 @@ func TestOversizedModelsAreRefused(t *testing.T) {
 		"100":             "locals {\n a = " + strings.Repeat("(", 100_000) + "\n}",
 		"1000":            "locals {\n a = 1" + strings.Repeat("+1", 100_000) + "\n}",
 		"Value too large": doubling("locals {\n l0 = \"x\"\n", " l%d = \"${local.l%d}${local.l%[2]d}\"\n", "}\nchain \"c\" {\n description = local.l64\n steps = [chain.c]\n}"),
-		"Chain too long": doubling(readFile(t, sharedModel)+"chain \"c0\" { steps = [dtp.items] }\n",
+		"Chains too long": doubling(readFile(t, sharedModel)+"chain \"c0\" { steps = [dtp.items] }\n",
 			"chain \"c%d\" { steps = [chain.c%d, chain.c%[2]d] }\n", ""),
 	} {
 		if got, valid := diagnose(map[string]string{"model.hcl": text}); valid || !strings.Contains(got, want) {

@@ -1,0 +1,34 @@
+datasource "a" {
+  delivery = "delta"
+  csv {
+    path         = "ftp://host/in.csv"
+    delimiter    = ";;"
+    encoding     = "utf-9"
+    time_zone    = "Europe/Berln"
+    date_format  = "%d.%m."
+    decimal_mark = "x"
+    footer       = -1
+    header       = false
+    null_values  = "-"
+    sheet        = "One"
+  }
+  fields {
+    id  = { type = integer, format = "%Y" }
+    day = { type = date, column = "Day" }
+  }
+}
+
+datasource "b" {
+  delivery = "delta"
+  csv { path = "" }
+  fields { id = integer }
+}
+
+datasource "c" {
+  delivery = "delta"
+  excel {
+    path  = "in.xlsx"
+    sheet = env("SHEET")
+  }
+  fields { id = integer }
+}

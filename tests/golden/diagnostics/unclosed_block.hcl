@@ -1,0 +1,2 @@
+dso "t" {
+  semantic_key = [a]
