@@ -48,7 +48,7 @@ func Compress(cube *model.Dataset) *Plan {
 func Prune(target *model.Dataset, exports ...model.Address) *Plan {
 	var b builder
 	tables := DatasetTables(target)
-	objects := append(exports, target.Address)
+	objects := append([]model.Address{target.Address}, exports...)
 	for _, d := range target.Writers {
 		tables, objects = append(tables, DTPTables(d)...), append(objects, d.Address)
 		if d.Loading() {
@@ -68,7 +68,7 @@ func Prune(target *model.Dataset, exports ...model.Address) *Plan {
 // ForgetReports returns the plan that drops the steps and times of the old requests of a DataSource and its exports.
 func ForgetReports(source *model.Dataset, exports ...model.Address) *Plan {
 	var b builder
-	b.forgetReports(append(exports, source.Address))
+	b.forgetReports(append([]model.Address{source.Address}, exports...))
 	return b.plan("%s: prune", source.Address)
 }
 

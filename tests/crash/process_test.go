@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -55,7 +56,7 @@ func (n night) copy(into *bed.Bed) *bed.Bed {
 
 // nightly returns the command for a night's work, which writes all it says to one buffer.
 func nightly(b *bed.Bed, prefix ...string) *exec.Cmd {
-	args := append(prefix, "bwc", "run", "chain.nightly", "chain.tidy")
+	args := slices.Concat(prefix, []string{"bwc", "run", "chain.nightly", "chain.tidy"})
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout = b.Dir, new(bytes.Buffer)
 	cmd.Stderr = cmd.Stdout

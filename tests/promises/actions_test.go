@@ -165,8 +165,8 @@ var (
 	})
 )
 
-func (h *history) replay(d *ref.DTP) []*ledger.Request {
-	return h.run(runtime.RunOptions{}, model.Step{Action: model.Replay, Object: model.Address(d.Address())})
+func (h *history) replay(d *ref.DTP) {
+	h.run(runtime.RunOptions{}, model.Step{Action: model.Replay, Object: model.Address(d.Address())})
 }
 
 // editable leaves out the fields that say what a snapshot replaces.

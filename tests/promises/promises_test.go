@@ -39,6 +39,8 @@ func given(name string) (found bool) {
 	return found || os.Getenv("RAPID_"+strings.ToUpper(name)) != ""
 }
 
+func failed(r *ledger.Request) bool { return r.Status == ledger.Failed }
+
 func TestAnyHistory(t *testing.T) {
 	check(t, shape{}, func(h *history) {
 		h.play(12, anything...)
@@ -81,7 +83,10 @@ func TestAllOrNothing(t *testing.T) {
 
 func TestRunningTwiceChangesNothing(t *testing.T) {
 	twice := func(h *history) bool {
-		if slices.ContainsFunc(h.runAll(), func(r *ledger.Request) bool { return r.Status == ledger.Failed }) {
+		if !pick(h.dice, anything...)(h) {
+			return false
+		}
+		if slices.ContainsFunc(h.runAll(), failed) {
 			return true
 		}
 		if h.oneIn(2) {
@@ -92,9 +97,7 @@ func TestRunningTwiceChangesNothing(t *testing.T) {
 		}
 		return true
 	}
-	check(t, shape{}, func(h *history) {
-		h.play(5, func(h *history) bool { return pick(h.dice, anything...)(h) && twice(h) })
-	})
+	check(t, shape{}, func(h *history) { h.play(5, twice) })
 }
 
 func TestBatchingDoesNotMatter(t *testing.T) {
@@ -117,7 +120,7 @@ func TestBatchingDoesNotMatter(t *testing.T) {
 				one.deliver(source, all)
 			}
 		}
-		for slices.ContainsFunc(one.runAll(), func(r *ledger.Request) bool { return r.Status == ledger.Failed }) {
+		for slices.ContainsFunc(one.runAll(), failed) {
 			one.t.Logf("a snapshot has been taken out")
 		}
 		many.runAll()
