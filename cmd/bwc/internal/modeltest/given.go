@@ -84,7 +84,7 @@ func standIn(r model.Reader, pattern, firstFile string) model.Reader {
 	isCSV := strings.Contains(strings.ToLower(path.Base(firstFile)), ".csv")
 	if r.Format == model.Database || r.Format != model.CSV && isCSV {
 		r = model.Reader{
-			Format: model.CSV, Place: r.Place, NoHeader: r.NoHeader, Footer: r.Footer,
+			Format: model.CSV, Place: r.Place,
 			DecimalMark: r.DecimalMark, DateFormat: r.DateFormat, TimeZone: r.TimeZone, NullValues: r.NullValues,
 		}
 	}
