@@ -160,7 +160,7 @@ func BenchmarkCompile(b *testing.B) {
 			for i := range dtps {
 				fmt.Fprintf(&text, shape.each, i+1)
 			}
-			files := file(text.String())
+			files := file(strings.ReplaceAll(text.String(), "\t", ""))
 			b.Run(fmt.Sprint(shape.name, "/", dtps), func(b *testing.B) {
 				for b.Loop() {
 					compile(b, files, compiler.Options{})

@@ -34,6 +34,11 @@ const (
 )
 
 func (c *compiler) evaluate(e hcl.Expression) constant {
+	if plain, ok := e.(*hclsyntax.TemplateExpr); ok && plain.IsStringLiteral() { // as most settings are
+		if text := plain.Parts[0].(*hclsyntax.LiteralValueExpr).Val; text.Type() == cty.String && modest(text) {
+			return constant{value: text}
+		}
+	}
 	result := constant{value: cty.DynamicVal}
 	locals := map[string]cty.Value{}
 	sound := c.simple(e)

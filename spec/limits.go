@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -29,13 +30,16 @@ var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
 }
 
 // checkLimits reads HCL's tokens, which takes no recursion, and refuses text whose tree would be too deep.
-func checkLimits(name string, text []byte) hcl.Diagnostics {
+func checkLimits(name string, text []byte, start hcl.Pos) hcl.Diagnostics {
+	if farFromLimits(text) {
+		return nil
+	}
 	type level struct {
 		closer           hclsyntax.TokenType
 		outer, operators int // how many operators came before the level, and how many up to here
 	}
 	var d decoder
-	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos) // the parser reports the same errors
+	tokens, _ := hclsyntax.LexConfig(text, name, start) // the parser reports the same errors
 	levels := []level{{}}
 	for _, token := range tokens {
 		current := &levels[len(levels)-1]
@@ -66,6 +70,32 @@ func checkLimits(name string, text []byte) hcl.Diagnostics {
 	return d.diags
 }
 
+// farFromLimits spares most blocks a second lexing: they are too short for so many operators, and
+// have too few characters that could open a level or make up a number.
+func farFromLimits(text []byte) bool {
+	if len(text) > MaxOperators {
+		return false
+	}
+	var openers, number, exponent int
+	for _, b := range text {
+		switch {
+		case b == '{' || b == '[' || b == '(' || b == '"' || b == '<':
+			openers++
+			fallthrough
+		case strings.IndexByte("0123456789.eE+-", b) < 0:
+			number, exponent = 0, 0
+		case exponent > 0 || number > 0 && (b == 'e' || b == 'E'):
+			number, exponent = number+1, exponent+1
+		case number > 0 || '0' <= b && b <= '9':
+			number++
+		}
+		if openers > MaxNesting || number > maxNumberLength || exponent > maxExponentLength {
+			return false
+		}
+	}
+	return true
+}
+
 // isOperator reports whether a token can make its expression's tree one level deeper.
 func isOperator(t hclsyntax.TokenType) bool {
 	switch t {
@@ -86,7 +116,7 @@ func isHuge(number []byte) bool {
 
 // ParseValue parses an expression that comes from outside the files, such as the value of --var.
 func ParseValue(name, text string) (hcl.Expression, hcl.Diagnostics) {
-	if diags := checkLimits(name, []byte(text)); diags.HasErrors() {
+	if diags := checkLimits(name, []byte(text), hcl.InitialPos); diags.HasErrors() {
 		return nil, diags
 	}
 	return hclsyntax.ParseExpression([]byte(text), name, hcl.InitialPos)

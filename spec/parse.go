@@ -33,11 +33,20 @@ func parse(name string, saved []byte) file {
 	}
 	// A heredoc must mean the same however its file was checked out.
 	text = bytes.ReplaceAll(text, crlf, lf)
-	if diags := checkLimits(name, text); diags.HasErrors() {
-		return file{text: text, diags: diags}
+	f := file{text: text, body: parsePieces(name, text)}
+	if f.body == nil {
+		f.body, f.diags = parseBody(name, text, hcl.InitialPos)
 	}
-	parsed, diags := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	return file{text: text, body: parsed.Body.(*hclsyntax.Body), diags: diags}
+	return f
+}
+
+// parseBody returns no body for text that is past a limit.
+func parseBody(name string, text []byte, start hcl.Pos) (*hclsyntax.Body, hcl.Diagnostics) {
+	if diags := checkLimits(name, text, start); diags.HasErrors() {
+		return nil, diags
+	}
+	parsed, diags := hclsyntax.ParseConfig(text, name, start)
+	return parsed.Body.(*hclsyntax.Body), diags
 }
 
 // firstBreak returns the offset of the first syntax error after which the parser had to find its way again.
