@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -44,25 +47,48 @@ func (b *bench) bigLookup() {
 	within(fmt.Sprintf("%s records looked up in %s rows, against in %s", count(b.records/100), count(big), count(small)), measure(big), measure(small), 3)
 }
 
-func (b *bench) longHistory() {
-	const size, early = 100, 10
-	p := b.ordersProject(workload("model.hcl"), b.records)
-	p.deliver("orders_0.csv").bwc("run")
-	p.sql("", fmt.Sprintf("COPY (SELECT *, (row_number() OVER () - 1) // %d + 1 AS delta FROM (%s)) TO 'deltas' (FORMAT csv, PARTITION_BY delta)",
-		size, ordersLike(size*b.deltas, fmt.Sprintf("if(i %% 2 = 0, hash(i) %% %d, %[1]d + i)", b.records))))
+const smallDelta = 100
 
-	type times struct{ load, status, query sample }
-	measured := map[int]times{}
-	var loads []sample
-	for i := 1; i <= b.deltas; i++ {
-		p.write(fmt.Sprintf("inbox/orders_%d.csv", i), p.read(fmt.Sprintf("deltas/delta=%d/data_0.csv", i)))
-		loads = append(loads, p.bwc("run"))
-		if i == early || i == b.deltas {
-			measured[i] = times{median(loads[i-5:]), p.timeReading("status"), p.timeReading("query", "select region, sum(amount) from cube.sales group by 1")}
+// deliverSmall puts the nth small delta in the inbox. Half of it changes rows all over the DSO, and half is new.
+func (p project) deliverSmall(n int) project {
+	var text strings.Builder
+	text.WriteString("order_no,item,order_date,customer,material,plant,quantity,amount,currency,status,note\n")
+	random := rand.New(rand.NewPCG(uint64(p.seed), uint64(n)))
+	for i := range smallDelta {
+		key := p.records + n*smallDelta + i
+		if i%2 == 0 {
+			key = random.IntN(p.records)
 		}
+		fmt.Fprintf(&text, "%010d,%d,2024-09-01,C%07d,M%07d,P1,%d,%d.50,EUR,open,ref %d\n",
+			key/4+1_000_000, (key%4+1)*10, random.IntN(500_000), random.IntN(200_000), 1+random.IntN(50), random.IntN(9000), key)
 	}
-	first, last, after := measured[early], measured[b.deltas], fmt.Sprintf("after %s deltas, against after %d", count(b.deltas), early)
-	within("A small delta "+after, last.load, first.load, 1.5)
-	within("`status` "+after, last.status, first.status, 1.5)
-	within("A cube query "+after, last.query, first.query, 1.5)
+	p.write(fmt.Sprintf("inbox/orders_%d.csv", n), text.String())
+	return p
+}
+
+// aged returns a project that has had some small deltas. They take long, so it is kept with the data.
+func (b *bench) aged(deltas int) project {
+	p := project{b, filepath.Join(b.dir, fmt.Sprintf("aged-%d-%d-%d", b.records, b.seed, deltas))}
+	if _, err := os.Stat(p.dir); err != nil {
+		fresh := b.ordersProject(workload("model.hcl"), b.records)
+		fresh.deliver("orders_0.csv").bwc("run")
+		check(os.Rename(fresh.dir, p.dir))
+	}
+	for n := len(must(os.ReadDir(p.path("inbox")))); n <= deltas; n++ {
+		execute(p.deliverSmall(n).dir, p.program("bwc"), "run")
+	}
+	return p
+}
+
+func (b *bench) longHistory() {
+	const early = 10
+	young, old := b.aged(early), b.aged(b.deltas)
+	next := func(p project) sample {
+		return p.repeat(func() sample { return p.deliverSmall(len(must(os.ReadDir(p.path("inbox"))))).bwc("run") })
+	}
+	after := fmt.Sprintf("after %s deltas, against after %d", count(b.deltas), early)
+	within("A small delta "+after, next(old), next(young), 1.5)
+	within("`status` "+after, old.timeReading("status"), young.timeReading("status"), 1.5)
+	query := []string{"query", "select region, sum(amount) from cube.sales group by 1"}
+	within("A cube query "+after, old.timeReading(query...), young.timeReading(query...), 1.5)
 }

@@ -47,6 +47,8 @@ func (b *bench) ordersProject(model string, records int) project {
 	return p
 }
 
+func (b *bench) program(name string) string { return filepath.Join(b.dir, "bin", name) }
+
 func (p project) path(name string) string { return filepath.Join(p.dir, name) }
 
 func (p project) write(name, text string) {
@@ -68,12 +70,12 @@ func (p project) generate(name, query string) project {
 
 func (p project) sql(database, text string) sample {
 	syscall.Sync() // what is timed must not pay for earlier writes
-	return execute(p.dir, filepath.Join(p.bench.dir, "bin/baseline"), database, text)
+	return execute(p.dir, p.program("baseline"), database, text)
 }
 
 func (p project) bwc(args ...string) sample {
 	syscall.Sync()
-	return execute(p.dir, filepath.Join(p.bench.dir, "bin/bwc"), args...)
+	return execute(p.dir, p.program("bwc"), args...)
 }
 
 // timeReading times a command that changes nothing.
