@@ -205,6 +205,9 @@ func (g *designer) loadDSO(moves *ref.Object) *ref.Object {
 			qty.Expr = ref.Src("amount")
 			other.Rules = append(other.Rules, qty)
 		}
+		if o.Sequence != "" { // the reference does not say what a full DTP takes back from under another's sequence
+			d.Full, other.Full = false, false
+		}
 		if fullOfImages(other) {
 			other.RecordMode = nil
 		}
