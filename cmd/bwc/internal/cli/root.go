@@ -23,6 +23,7 @@ var commands = []func(*app) *cobra.Command{
 	newPlan,
 	newApply,
 	newRebuild,
+	newServe,
 	newCompress,
 	newPrune,
 	newTest,

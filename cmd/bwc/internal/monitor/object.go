@@ -1,0 +1,100 @@
+package monitor
+
+import (
+	"context"
+	"slices"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime"
+	"bwc/runtime/ledger"
+)
+
+// subject is the object that a page is about. One of Dataset, DTP and Export is set.
+type subject struct {
+	model.Object
+	Dataset *model.Dataset
+	DTP     *model.DTP
+	Export  *model.Export
+	// Tab is which of the object's pages this is.
+	Tab string
+}
+
+func (v visit) subject(tab string) (subject, error) {
+	a, err := v.address()
+	s := subject{Dataset: v.model.Datasets[a], DTP: v.model.DTPs[a], Export: v.model.Exports[a], Tab: tab}
+	switch {
+	case s.Dataset != nil:
+		s.Object = s.Dataset.Object
+	case s.DTP != nil:
+		s.Object = s.DTP.Object
+	case s.Export != nil:
+		s.Object = s.Export.Object
+	}
+	return s, err
+}
+
+func (s subject) view(data any) view {
+	return view{Template: s.Tab, Title: string(s.Address), Section: "/", Data: data}
+}
+
+type objectPage struct {
+	subject
+	Standing standing
+	// Neighbours is the object with what comes directly before and after it.
+	Neighbours diagram
+	Fields     []fieldLineage
+	Plots      []plot
+	Latest     []*ledger.Request
+}
+
+func object(v visit) (view, error) {
+	s, err := v.subject("object")
+	if err != nil {
+		return view{}, err
+	}
+	near := v.only(slices.DeleteFunc(slices.Clone(v.model.Order), func(a model.Address) bool {
+		return a != s.Address && !slices.Contains(v.model.Needs[a], s.Address) && !slices.Contains(v.model.Needs[s.Address], a)
+	}))
+	var all standings
+	var own []*ledger.Request
+	if err := near.read(func(ctx context.Context, r *runtime.Reader) (err error) {
+		own = r.Concerning(s.Address)
+		all, err = readStandings(ctx, r)
+		return err
+	}); err != nil {
+		return view{}, err
+	}
+	return s.view(objectPage{
+		subject: s, Standing: all[slices.Index(near.model.Order, s.Address)], Neighbours: near.layout().draw(all, s.Address),
+		Fields: lineageOf(v.model, s.Dataset), Plots: plots(own), Latest: newest(own, 5),
+	}), nil
+}
+
+type sqlPage struct {
+	subject
+	Scripts []script
+}
+
+type script struct {
+	Object model.Address
+	SQL    string
+}
+
+// objectSQL shows what runs for an object: its own plan, a view's query, or the plans of a target's DTPs.
+func objectSQL(v visit) (view, error) {
+	s, err := v.subject("sql")
+	if err != nil {
+		return view{}, err
+	}
+	p := sqlPage{subject: s}
+	if s.Address.Kind() == model.ViewKind {
+		p.Scripts = []script{{s.Address, sql.DuckDB.Print(plan.DatasetViews(s.Dataset)[0].Query, sql.Bindings{})}}
+	}
+	steps, _ := v.model.Select(string(s.Address)) // nothing runs for a view, or for a target without a DTP
+	for _, step := range steps {
+		p.Scripts = append(p.Scripts, script{step.Object, v.monitor.options.SQL(v.model, step)})
+	}
+	return s.view(p), nil
+}

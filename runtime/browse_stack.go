@@ -1,0 +1,266 @@
+package runtime
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
+)
+
+// A stack may hold millions of records. So these queries first find a few positions in its narrow
+// columns, and only then spell out those records.
+
+// Columns of a stored stack.
+const (
+	positionColumn = "_position"
+	reasonColumn   = "_reason"
+	messageColumn  = "_message"
+)
+
+// Condition returns the condition on errors.<dtp> for the records of a cause. All held records are one cause.
+func (c Cause) Condition() sql.Expr {
+	sameReason := sql.Eq(sql.Name(reasonColumn), sql.Text(c.Reason))
+	if c.Reason == plan.Held {
+		return sameReason
+	}
+	return sql.And(sameReason, sql.Eq(sql.Name(messageColumn), sql.Text(c.Message)))
+}
+
+// RecordCondition returns the condition on errors.<dtp> for one record.
+func RecordCondition(id int64) sql.Expr { return sql.Eq(sql.Name("_id"), sql.Int(id)) }
+
+// WaitingRecord is a record in an error stack, as it has been edited.
+type WaitingRecord struct {
+	// ID, File and Number are known only in a loading DTP.
+	ID     int64
+	File   string
+	Number int64
+
+	// Values has each source field's value, or the text that could not be read.
+	Values engine.Row
+	// Line is the text that could not be split into fields, if any.
+	Line            string
+	Reason, Message string
+	Corrections     []Correction
+
+	// Held is the first of the records that wait for this one, and Holds how many there are.
+	Held  []*WaitingRecord
+	Holds int64
+}
+
+// Correction is an edit of one field.
+type Correction struct {
+	Field, By string
+	At        time.Time
+	Old, New  engine.Cell
+}
+
+// StackReader pages through a DTP's error stack.
+type StackReader struct {
+	reader *Reader
+	dtp    *model.DTP
+}
+
+// Stack returns the reader of a DTP's error stack.
+func (r *Reader) Stack(d *model.DTP) StackReader { return StackReader{r, d} }
+
+func (s StackReader) query(ctx context.Context, q sql.Query) ([]engine.Row, error) {
+	if !s.reader.Holds(s.dtp.Address) {
+		return nil, nil
+	}
+	return s.reader.Query(ctx, q, sql.Bindings{})
+}
+
+func (s StackReader) edited() bool { return s.reader.lastEdits[s.dtp.Address] != 0 }
+
+// waiting gives the stack without its discarded records.
+func (s StackReader) waiting() sql.Source {
+	if s.edited() {
+		return plan.Waiting(s.dtp)
+	}
+	return plan.Unedited(s.dtp)
+}
+
+// Causes returns some of the causes: the most frequent first, and the held records last, as one.
+func (s StackReader) Causes(ctx context.Context, w Window) ([]Cause, error) {
+	reason, message, count := sql.Name(reasonColumn), sql.Name(messageColumn), sql.Fn("count", sql.Star{})
+	held := sql.Eq(reason, sql.Text(plan.Held))
+	told := sql.Select{From: s.waiting(), Columns: append(named(positionColumn, reasonColumn),
+		sql.Column{Expr: sql.If(held, sql.Text(""), message), As: messageColumn})}
+	rows, err := s.query(ctx, sql.Select{
+		Columns: append(named(reasonColumn, messageColumn), sql.Column{Expr: count, As: "records"}),
+		From:    told, GroupBy: []sql.Expr{reason, message}, Offset: w.Offset, Limit: w.Limit,
+		OrderBy: []sql.Order{{Expr: held}, {Expr: count, Descending: true}, {Expr: sql.Fn("min", sql.Name(positionColumn))}, {Expr: message}},
+	})
+	causes := make([]Cause, len(rows))
+	for i, row := range rows {
+		causes[i] = Cause{row[0].Text, row[1].Text, row[2].Int()}
+	}
+	return causes, err
+}
+
+// Count returns the number of records that have a cause now.
+func (s StackReader) Count(ctx context.Context, c Cause) (int64, error) {
+	rows, err := s.query(ctx, sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{}), As: "records"}}, From: s.waiting(), Where: c.Condition()})
+	if len(rows) == 0 {
+		return 0, err
+	}
+	return rows[0][0].Int(), err
+}
+
+// Records returns some of the records of a cause, each with at most held of those that wait for it.
+func (s StackReader) Records(ctx context.Context, c Cause, w Window, held int64) ([]*WaitingRecord, error) {
+	if !s.dtp.Loading() { // its records are rows of the source, and have no position of their own
+		q := plan.Worksheet(s.dtp)
+		q.Where, q.Offset, q.Limit = c.Condition(), w.Offset, w.Limit
+		q.OrderBy = append(q.OrderBy, ascending(s.dtp.From.Key...)...)
+		return s.spell(ctx, q)
+	}
+	rows, err := s.query(ctx, sql.Select{
+		Columns: named(positionColumn), From: s.waiting(), Where: c.Condition(), OrderBy: ascending(positionColumn), Offset: w.Offset, Limit: w.Limit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = row[0].Int()
+	}
+	return s.find(ctx, ids, held)
+}
+
+// Record returns a loading DTP's record with at most held of those that wait for it, or nil.
+func (s StackReader) Record(ctx context.Context, id, held int64) (*WaitingRecord, error) {
+	records, err := s.find(ctx, []int64{id}, held)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return records[0], err
+}
+
+func (s StackReader) find(ctx context.Context, ids []int64, held int64) ([]*WaitingRecord, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	holds, err := s.holds(ctx, ids, held)
+	if err != nil {
+		return nil, err
+	}
+	wanted := slices.Clone(ids)
+	for _, h := range holds {
+		wanted = append(wanted, h.held)
+	}
+	q := plan.Worksheet(s.dtp)
+	q.Where = among(sql.Of(q.As, positionColumn), wanted)
+	all, err := s.spell(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	byID := map[int64]*WaitingRecord{}
+	for _, record := range all {
+		byID[record.ID] = record
+	}
+	for _, h := range holds {
+		if holder, held := byID[h.holder], byID[h.held]; holder != nil && held != nil { // a writer may have come between
+			holder.Held, holder.Holds = append(holder.Held, held), h.of
+		}
+	}
+	s.locate(all)
+	return slices.DeleteFunc(all, func(r *WaitingRecord) bool { return !slices.Contains(ids, r.ID) }), s.addCorrections(ctx, byID)
+}
+
+// hold says that a record waits for another, as one of several.
+type hold struct{ holder, held, of int64 }
+
+// holds pairs each of the faulty records among ids with the first few that wait for it. A record that
+// waits for several goes with the earliest.
+func (s StackReader) holds(ctx context.Context, ids []int64, limit int64) ([]hold, error) {
+	const holder, held = "holder", "held"
+	fields := plan.HoldFields(s.dtp)
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	isHeld := sql.Eq(sql.Name(reasonColumn), sql.Text(plan.Held))
+	first, position := sql.Of(holder, positionColumn), sql.Of(held, positionColumn)
+	since := first
+	if len(s.dtp.SemanticGroup) > 0 { // a group is held from the start of the file
+		since = sql.Op(sql.OpSub, first, sql.Op(sql.OpMod, first, sql.Int(plan.PlaceSize)))
+	}
+	on := sql.Op(sql.OpLt, since, position)
+	for i := range fields {
+		on = sql.And(on, sql.Eq(sql.Of(holder, plan.HoldColumn(i)), sql.Of(held, plan.HoldColumn(i))))
+	}
+	holders := sql.Select{From: s.waiting(), Where: sql.And(among(sql.Name(positionColumn), ids), sql.Not(isHeld))}
+	pairs := sql.Select{
+		Columns: []sql.Column{{Expr: sql.Fn("min", first), As: holder}, {Expr: position, As: held}},
+		From:    sql.Select{From: s.waiting(), Where: isHeld}, As: held,
+		Joins: []sql.Join{{Kind: sql.Inner, Source: holders, As: holder, On: on}}, GroupBy: []sql.Expr{position},
+	}
+	perHolder := []sql.Expr{sql.Name(holder)}
+	ranked := sql.Select{From: pairs, Columns: append(named(holder, held),
+		sql.Column{Expr: sql.Window{Call: sql.Fn("count", sql.Star{}), Partition: perHolder}, As: "records"},
+		sql.Column{Expr: sql.Window{Call: sql.Fn("row_number"), Partition: perHolder, Order: ascending(held)}, As: "place"})}
+	rows, err := s.query(ctx, sql.Select{From: ranked, Where: sql.Op(sql.OpLe, sql.Name("place"), sql.Int(limit)), OrderBy: ascending(held)})
+	holds := make([]hold, len(rows))
+	for i, row := range rows {
+		holds[i] = hold{row[0].Int(), row[1].Int(), row[2].Int()}
+	}
+	return holds, err
+}
+
+// spell reads the rows of a plan.Worksheet.
+func (s StackReader) spell(ctx context.Context, worksheet sql.Select) ([]*WaitingRecord, error) {
+	rows, err := s.query(ctx, worksheet)
+	records := make([]*WaitingRecord, len(rows))
+	for i, row := range rows {
+		end := 1 + len(s.dtp.From.Fields)
+		records[i] = &WaitingRecord{ID: row[0].Int(), Values: row[1:end], Line: row[end].Text, Reason: row[end+1].Text, Message: row[end+2].Text}
+	}
+	return records, err
+}
+
+func (s StackReader) locate(records []*WaitingRecord) {
+	files := map[int64]string{}
+	for _, request := range s.reader.Ledger.PSA(s.dtp.From.Address) {
+		files[int64(request.Delivery.Place)] = path.Base(request.Delivery.File)
+	}
+	for _, r := range records {
+		r.File, r.Number = files[r.ID/plan.PlaceSize], r.ID%plan.PlaceSize
+	}
+}
+
+func (s StackReader) addCorrections(ctx context.Context, records map[int64]*WaitingRecord) error {
+	if !s.edited() || len(records) == 0 {
+		return nil
+	}
+	rows, err := s.query(ctx, sql.Select{
+		Columns: named(positionColumn, "field", "os_user", "edited_at", "old_value", "new_value"), From: plan.Edits.Table, OrderBy: ascending("id"),
+		Where: sql.And(
+			sql.Eq(sql.Name("dtp"), sql.Text(string(s.dtp.Address))), sql.Op(sql.OpNe, sql.Name("field"), sql.Text(plan.WholeRecord)),
+			among(sql.Name(positionColumn), slices.Collect(maps.Keys(records)))),
+	})
+	for _, row := range rows {
+		at, err := time.Parse(time.DateTime, row[3].Text)
+		if err != nil {
+			return err
+		}
+		r := records[row[0].Int()]
+		r.Corrections = append(r.Corrections, Correction{row[1].Text, row[2].Text, at, row[4], row[5]})
+	}
+	return err
+}
+
+// among tests for some positions. The range lets the engine skip the rest of a table.
+func among(position sql.Expr, ids []int64) sql.Expr {
+	list := make([]sql.Expr, len(ids))
+	for i, id := range ids {
+		list[i] = sql.Int(id)
+	}
+	return sql.And(sql.Fn("between", position, sql.Int(slices.Min(ids)), sql.Int(slices.Max(ids))), sql.In{X: position, List: list})
+}
