@@ -71,14 +71,14 @@ type amendment struct {
 // decide returns the amendment that a choice comes to, or refuses it.
 func (w *Warehouse) decide(ctx context.Context, choice change.Choice) (*amendment, error) {
 	stock := w.newCensus(ctx)
-	diff := change.Compare(w.held, w.meant, w.config.Model, stock.amount)
+	diff := change.Compare(w.held, w.meant, w.config.Model, stock)
 	a := &amendment{Diff: diff, Course: diff.Decide(choice), recorded: map[*change.Change]bool{}}
 	a.rebuilds = stock.planRebuilds(diff, a.Course)
 	for _, c := range diff.Changes {
 		// The request that recomputes a derived DTP is record enough of its new rules.
 		d := diff.After.DTPs[c.Object]
 		follows := d != nil && !d.Loading() && c.Action == change.Update && c.Was == c.Object && c.Declaration.From == d.From.Address
-		a.recorded[c] = c.Was != "" && !follows && !a.Postponed[c.Object] && stock.amount(model.Subject{Object: c.Was}).Held
+		a.recorded[c] = c.Was != "" && !follows && !a.Postponed[c.Object] && stock.Amount(model.Subject{Object: c.Was}).Held
 	}
 	switch {
 	case stock.err != nil:
@@ -88,7 +88,8 @@ func (w *Warehouse) decide(ctx context.Context, choice change.Choice) (*amendmen
 	}
 	for _, b := range a.rebuilds {
 		if b.Obstacle != "" {
-			return nil, b.refusal()
+			return nil, fmt.Errorf("%s cannot be rebuilt: %s.\nWhere the old rows can stay, give bwc apply --from-now. "+
+				"Otherwise a new target with a new DTP can take what the PSA has", b.Target, b.Obstacle)
 		}
 		if b.Lost > 0 && !choice.Drop {
 			return nil, fmt.Errorf("a rebuild of %s would lose %s records from a DataSource that their DTP no longer reads: if that is meant, add --drop",

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"bwc/compiler/change"
 	"bwc/compiler/model"
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
 )
 
 // Preview is what it would take to bring a warehouse in line with the model.
@@ -33,7 +36,7 @@ type Way struct {
 // Preview compares the model with the one that the warehouse was loaded with.
 func (r *Reader) Preview(ctx context.Context) (*Preview, error) {
 	stock := r.newCensus(ctx)
-	diff := change.Compare(r.held, change.Declare(r.config.Model), r.config.Model, stock.amount)
+	diff := change.Compare(r.held, change.Declare(r.config.Model), r.config.Model, stock)
 	return stock.preview(diff), stock.err
 }
 
@@ -56,25 +59,25 @@ func (c *census) preview(diff *change.Diff) *Preview {
 			}
 		}
 		if choice.Drop {
-			arguments += " --drop"
+			purpose, arguments = "Drop data, and "+purpose, arguments+" --drop"
 		}
 		if possible {
-			p.Ways = append(p.Ways, Way{purpose, arguments})
+			p.Ways = append(p.Ways, Way{strings.ToUpper(purpose[:1]) + purpose[1:], arguments})
 		}
 	}
 	must := diff.MustRebuild()
 	switch {
 	case diff.Needs(change.Rebuild):
 		if len(must) > 0 && len(must) < len(diff.Decide(change.Choice{Rebuild: true}).Rebuilt) {
-			offer("Load again only what must be", fmt.Sprintf("rebuild %s --from-now", join(must, " ")), change.Choice{FromNow: true, Targets: must})
+			offer("load again only what must be", fmt.Sprintf("rebuild %s --from-now", join(must, " ")), change.Choice{FromNow: true, Targets: must})
 		}
 	case diff.Needs(change.Decision):
-		offer("Keep the old rows", "apply --from-now", change.Choice{FromNow: true})
+		offer("change only from now on", "apply --from-now", change.Choice{FromNow: true})
 	default:
-		offer("Make the changes", "apply", change.Choice{})
+		offer("make the changes", "apply", change.Choice{})
 		return p
 	}
-	offer("Load the rows again", "apply --rebuild", change.Choice{Rebuild: true})
+	offer("load the rows again", "apply --rebuild", change.Choice{Rebuild: true})
 	return p
 }
 
@@ -92,13 +95,24 @@ func (p *Preview) refusal(refused []*change.Change) error {
 	}
 	for _, rebuild := range p.Rebuilds {
 		if rebuild.Obstacle != "" {
-			fmt.Fprintf(&text, "%s\n", rebuild.refusal())
+			fmt.Fprintf(&text, "%s cannot be rebuilt: %s.\n", rebuild.Target, rebuild.Obstacle)
 		}
 	}
-	for _, way := range p.Ways {
-		fmt.Fprintf(&text, "%s: bwc %s\n", way.Purpose, way.Arguments)
+	commands := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, way := range append(p.Ways, Way{"See all the changes", "plan"}) {
+		fmt.Fprintf(commands, "%s:\tbwc %s\n", way.Purpose, way.Arguments)
 	}
-	return fmt.Errorf("the model has changes that need your decision, so nothing was done:\n%sSee all the changes: bwc plan", &text)
+	_ = commands.Flush() // a strings.Builder never fails
+	return fmt.Errorf("the model has changes that need your decision, so nothing was done:\n%s", &text)
+}
+
+// Query blames a failure on the model where that has changed, since the query may name what is not there yet.
+func (r *Reader) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
+	rows, err := r.Querier.Query(ctx, q, b)
+	if err == nil || ctx.Err() != nil || len(r.held) == 0 || r.held.Hash() == change.Declare(r.config.Model).Hash() {
+		return rows, err
+	}
+	return nil, fmt.Errorf("the model has changed, and the warehouse has yet to follow: bwc plan says how.\nReading it failed with: %w", err)
 }
 
 func join(addresses []model.Address, separator string) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"bwc/compiler/change"
@@ -133,8 +134,8 @@ func stagedViews(ctx context.Context, c Config, dir folder, e engine.Engine, que
 		return nil, err
 	}
 	var views []sql.CreateView
-	for _, d := range c.Model.Datasets {
-		if d.Source == nil || !strings.Contains(query, d.Address.Name()) {
+	for _, d := range r.heldSources() {
+		if !strings.Contains(query, d.Address.Name()) {
 			continue
 		}
 		records, err := e.Staged(ctx, d.Fields, r.StagedFiles(r.Ledger.PSA(d.Address)))
@@ -144,4 +145,12 @@ func stagedViews(ctx context.Context, c Config, dir folder, e engine.Engine, que
 		views = append(views, plan.StagedView(d, records))
 	}
 	return views, nil
+}
+
+// heldSources returns the DataSources with the fields that their PSA has, whatever has become of the model since.
+func (r *Reader) heldSources() map[model.Address]*model.Dataset {
+	sources := maps.Collect(maps.All(r.config.Model.Datasets))
+	maps.Copy(sources, r.held.Outline().Datasets)
+	maps.DeleteFunc(sources, func(_ model.Address, d *model.Dataset) bool { return d.Source == nil })
+	return sources
 }

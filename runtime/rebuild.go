@@ -39,15 +39,11 @@ type reload struct {
 	replaced bool
 }
 
-func (b *Rebuild) refusal() error {
-	return fmt.Errorf("%s cannot be rebuilt: %s. A new target with a new DTP can take what the PSA has", b.Target, b.Obstacle)
-}
-
 // planRebuilds works from the ledger as it is before the change.
 func (c *census) planRebuilds(diff *change.Diff, course change.Course) (rebuilds []*Rebuild) {
 	for _, address := range diff.After.Order {
 		if was := diff.Kept(address); course.Rebuilt[address] && len(c.Ledger.Into(was)) > 0 && was != "" {
-			b := &Rebuild{Target: address, Rows: c.amount(model.Subject{Object: was}).Rows}
+			b := &Rebuild{Target: address, Rows: c.Amount(model.Subject{Object: was}).Rows}
 			c.listReloads(b, diff, was)
 			c.checkReloads(b, diff)
 			rebuilds = append(rebuilds, b)

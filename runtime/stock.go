@@ -11,7 +11,7 @@ import (
 	"bwc/runtime/ledger"
 )
 
-// census counts what a warehouse holds, each thing once and only when asked. It keeps its first error.
+// census is the change.Stock of a warehouse. It counts each thing once, and only when asked. It keeps its first error.
 type census struct {
 	*Reader
 	ctx     context.Context
@@ -24,8 +24,7 @@ func (r *Reader) newCensus(ctx context.Context) *census {
 	return &census{Reader: r, ctx: ctx, outline: r.held.Outline(), counted: map[model.Subject]change.Amount{}}
 }
 
-// amount is a change.Stock.
-func (c *census) amount(s model.Subject) change.Amount {
+func (c *census) Amount(s model.Subject) change.Amount {
 	amount, known := c.counted[s]
 	if !known {
 		amount = c.count(s)
@@ -57,7 +56,7 @@ func (c *census) count(s model.Subject) (amount change.Amount) {
 			}
 		}
 		if amount.Held {
-			amount.Stacked = c.ask(sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{})}}, From: plan.Public(s.Object)})[0].Int()
+			amount.Stacked = c.rowsOf(plan.Public(s.Object))
 		}
 	default:
 		if ledger.Newest(c.Ledger.Into(s.Object), (*ledger.Request).MovedData) != nil {
@@ -68,11 +67,23 @@ func (c *census) count(s model.Subject) (amount change.Amount) {
 	return amount
 }
 
+func (c *census) Distinct(target model.Address, fields []string) int64 {
+	combinations := sql.Select{Distinct: true, From: plan.Public(target)}
+	for _, name := range fields {
+		combinations.Columns = append(combinations.Columns, sql.Column{Expr: sql.Name(name)})
+	}
+	return c.rowsOf(combinations)
+}
+
+func (c *census) rowsOf(source sql.Source) int64 {
+	return c.ask(sql.Select{Columns: []sql.Column{{Expr: sql.Fn("count", sql.Star{})}}, From: source})[0].Int()
+}
+
 // ask returns the one row of a query of one or two counts.
 func (c *census) ask(q sql.Query) engine.Row {
 	var rows []engine.Row
 	if c.err == nil {
-		rows, c.err = c.Query(c.ctx, q, sql.Bindings{})
+		rows, c.err = c.Querier.Query(c.ctx, q, sql.Bindings{})
 	}
 	if c.err != nil {
 		return make(engine.Row, 2)

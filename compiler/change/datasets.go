@@ -29,6 +29,7 @@ func (c comparison) compareDataset(address model.Address, before, after *Declara
 			details, key = append(details, key...), nil
 		}
 		if rekeyed := append(key, differ("valid_from", before.ValidFrom, after.ValidFrom)...); len(rekeyed) > 0 {
+			rekeyed[0].Effect = c.merges(address, after.Key)
 			details = append(details, needing(Rebuild, c.ifHeld(address), rekeyed...)...)
 		}
 		if sequence := differ("sequence", before.Sequence, after.Sequence); sequence != nil {
@@ -40,6 +41,25 @@ func (c comparison) compareDataset(address model.Address, before, after *Declara
 		return []Detail{{Action: Update, Part: "order of fields"}}
 	}
 	return details
+}
+
+// merges says how many rows a new key would no longer tell apart, where the old rows show that.
+func (c comparison) merges(target model.Address, key []string) string {
+	stored := c.Before.Datasets[c.was[target]]
+	var fields []string
+	for _, f := range stored.Fields {
+		if slices.Contains(key, c.Renames.Field(stored.Address, f.Name)) {
+			fields = append(fields, f.Name)
+		}
+	}
+	amount := c.amount(target)
+	if amount.Rows == 0 || len(fields) < len(key) {
+		return ""
+	}
+	if lost := amount.Rows - c.stock.Distinct(stored.Address, fields); lost > 0 {
+		return "loses " + count(lost, "row") + ", since rows that share the new key become one"
+	}
+	return ""
 }
 
 // ifHeld lists a target, if it holds data.
@@ -70,14 +90,14 @@ func (c comparison) compareFields(address model.Address, before, after *Declarat
 		}
 		switch now := after.field(old.Name); {
 		case now == nil:
-			details = append(details, c.dropField(address, old, c.stock(subject)))
+			details = append(details, c.dropField(address, old, c.stock.Amount(subject)))
 		case address.Kind() == model.CubeKind && slices.Contains(before.Key, old.Name) != slices.Contains(after.Key, old.Name):
 			role := func(d *Declaration) string {
 				return either(slices.Contains(d.Key, old.Name), "characteristic", "key figure")
 			}
 			details = append(details, needing(Rebuild, c.ifHeld(address), differ("field "+old.Name, role(before), role(after))...)...)
 		case *now != old:
-			details = append(details, c.alterField(address, old, *now, c.stock(subject)))
+			details = append(details, c.alterField(address, old, *now, c.stock.Amount(subject)))
 		}
 	}
 	for _, f := range after.Fields {

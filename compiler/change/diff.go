@@ -7,8 +7,12 @@ import (
 	"bwc/compiler/model"
 )
 
-// Stock tells what a warehouse holds of an object or a field, by the names that it knows.
-type Stock func(model.Subject) Amount
+// Stock tells what a warehouse holds, by the names that it knows.
+type Stock interface {
+	Amount(model.Subject) Amount
+	// Distinct counts the combinations that some fields have in a target's rows.
+	Distinct(target model.Address, fields []string) int64
+}
 
 // Amount is how much a warehouse holds of something.
 type Amount struct {
@@ -147,7 +151,7 @@ func (c comparison) amount(object model.Address) Amount {
 	if c.was[object] == "" {
 		return Amount{}
 	}
-	return c.stock(model.Subject{Object: c.was[object]})
+	return c.stock.Amount(model.Subject{Object: c.was[object]})
 }
 
 // compare returns the change to one of the model's objects, or nil.

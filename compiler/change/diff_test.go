@@ -65,10 +65,16 @@ func compile(t *testing.T, text string) *model.Model {
 
 func moved(from, to string) string { return fmt.Sprintf("moved {\nfrom = %s\nto = %s\n}\n", from, to) }
 
+// stock has data in everything, or in nothing.
+type stock struct{ held bool }
+
+func (s stock) Amount(model.Subject) change.Amount   { return change.Amount{Held: s.held} }
+func (stock) Distinct(model.Address, []string) int64 { return 0 }
+
 func compare(t *testing.T, after string, held bool) *change.Diff {
 	t.Helper()
 	m := compile(t, after)
-	return change.Compare(change.Declare(compile(t, shop)), change.Declare(m), m, func(model.Subject) change.Amount { return change.Amount{Held: held} })
+	return change.Compare(change.Declare(compile(t, shop)), change.Declare(m), m, stock{held})
 }
 
 func edit(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(shop) }

@@ -40,7 +40,7 @@ func findRenames(held, meant Declarations, m *model.Model, stock Stock) Renames 
 		return follow(m.Moves, model.Subject{Object: a}, func(s model.Subject) model.Subject { return s }).Object
 	}
 	known := func(a model.Address) bool {
-		return held[a] != nil || a.Kind() == model.ExportKind && stock(model.Subject{Object: a}).Held
+		return held[a] != nil || a.Kind() == model.ExportKind && stock.Amount(model.Subject{Object: a}).Held
 	}
 	declared := func(a model.Address) bool { return meant[a] != nil || m.Exports[a] != nil }
 	for _, move := range m.Moves {

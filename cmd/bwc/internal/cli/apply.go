@@ -122,10 +122,13 @@ func (a *app) printApplied(applied *runtime.Applied, took time.Duration) {
 		}
 		lines.print(runtime.Outcome{Object: r.Object, Request: r})
 	}
-	if len(applied.Changes)+len(applied.Requests) == 0 {
+	switch {
+	case len(applied.Changes) > 0:
+		a.Out.Printf("\n%s applied in %s.\n", console.Count(len(applied.Changes), "change"), console.Elapsed(took))
+	case len(applied.Requests) > 0:
+		a.Out.Printf("\nRebuilt in %s.\n", console.Elapsed(took))
+	default:
 		a.Out.Printf("Nothing to do.\n")
-	} else {
-		a.Out.Printf("\n%s and %s done in %s.\n", console.Count(len(applied.Changes), "change"), console.Count(len(applied.Requests), "request"), console.Elapsed(took))
 	}
 	for _, dtp := range applied.Postponed {
 		a.Out.Printf("%s has changed too, and still needs a decision: %s\n", dtp, a.suggestForModel("plan"))

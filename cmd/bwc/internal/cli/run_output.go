@@ -20,7 +20,7 @@ type runLines struct {
 }
 
 func newRunLines(out *console.Stream, steps []model.Step) *runLines {
-	l := &runLines{out: out}
+	l := &runLines{out: out, objectWidth: len("OBJECT")}
 	for _, step := range steps {
 		l.objectWidth = max(l.objectWidth, len(step.Object))
 	}
