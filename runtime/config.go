@@ -28,6 +28,8 @@ type Config struct {
 	Project string
 	// Dir is the warehouse folder.
 	Dir string
+	// MustExist makes Open give ErrNoWarehouse rather than create one.
+	MustExist bool
 
 	LockTimeout time.Duration
 	MemoryLimit string // such as "2GB"; empty for the engine's default

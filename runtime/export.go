@@ -140,12 +140,12 @@ func (w *Warehouse) writeOutput(ctx context.Context, e *model.Export, r *ledger.
 	last := len(r.Outputs) - 1
 	file, err := w.prepareOutput(r, last)
 	if err != nil {
-		return 0, fmt.Errorf("cannot write %s: %w", r.Outputs[last], err)
+		return 0, fmt.Errorf("cannot write %s: %w; mend that, or change the path of the export at %s", r.Outputs[last], err, e.Place)
 	}
 	count, err := output.Table{DB: w.engine.Local(), Query: local, Columns: rows.Columns}.Write(ctx, file, e.Format, e.Path)
 	if err != nil {
 		_ = os.Remove(file)
-		return 0, fmt.Errorf("cannot write %s: %w", r.Outputs[last], err)
+		return 0, fmt.Errorf("cannot write %s from %s (%s): %w", r.Outputs[last], e.From.Address, e.From.Place, err)
 	}
 	return count, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
@@ -69,7 +70,7 @@ func (w *Warehouse) compress(ctx context.Context, cube *model.Dataset) (*ledger.
 	request.Saw = state
 	x := newExecution(cube.Address, plan.Compress(cube)).bind(plan.Horizon, merged[len(merged)-1].ID)
 	return w.perform(ctx, request, x, func(amendments *ledger.Change) error {
-		request.Message = fmt.Sprintf("merged %d requests into %s facts", len(merged), humanize.Comma(x.counts[plan.Affected]))
+		request.Message = fmt.Sprintf("merged %s into %s", english.Plural(len(merged), "request", ""), english.Plural(int(x.counts[plan.Affected]), "fact", ""))
 		w.sealUpTo(request, merged, amendments)
 		return nil
 	})
@@ -133,7 +134,7 @@ func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff 
 	})
 
 	request := w.newRequest(source.Address, ledger.Prune)
-	request.Message = fmt.Sprintf("dropped %d deliveries; they, and the requests that fetched them, can no longer be undone", len(old))
+	request.Message = fmt.Sprintf("dropped %s; what was dropped, and the requests that fetched it, can no longer be undone", english.Plural(len(old), "delivery", ""))
 	x := newExecution(source.Address, plan.ForgetReports(source, w.exportsOf(source)...)).bind(plan.Horizon, old[len(old)-1].ID)
 	done, err := w.perform(ctx, request, x, func(amendments *ledger.Change) error {
 		for _, r := range old {

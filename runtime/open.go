@@ -41,8 +41,10 @@ func Open(ctx context.Context, c Config) (_ *Warehouse, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := dir.exists(); err != nil {
+	if exists, err := dir.exists(); err != nil {
 		return nil, err
+	} else if !exists && c.MustExist {
+		return nil, absent{dir}.err()
 	}
 	if err := os.MkdirAll(string(dir), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot create the warehouse: %w", err)

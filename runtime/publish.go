@@ -41,6 +41,11 @@ func (w *Warehouse) pendingFile(r *ledger.Request, output int) (dir, name string
 
 // prepareOutput returns the file to write for one of a request's Outputs, and clears away those of attempts that died.
 func (w *Warehouse) prepareOutput(r *ledger.Request, output int) (string, error) {
+	if local, ok := w.localPath(r.Outputs[output]); ok {
+		if info, err := os.Stat(local); err == nil && info.IsDir() {
+			return "", errors.New("it is a folder")
+		}
+	}
 	dir, name := w.pendingFile(r, output)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err

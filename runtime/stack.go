@@ -8,6 +8,7 @@ import (
 
 	"bwc/compiler/hint"
 	"bwc/compiler/model"
+	"bwc/compiler/parse"
 	"bwc/compiler/plan"
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
@@ -104,6 +105,11 @@ func (w *Warehouse) correctMatching(ctx context.Context, d *model.DTP, where sql
 	} else if len(rows) == 0 {
 		return 0, fmt.Errorf("no record in the error stack of %s meets the condition: bwc errors %[1]s shows them", d.Address)
 	}
+	if assignments[0].Field != plan.WholeRecord && len(assignments) < len(d.From.Fields) {
+		if err := w.refuseUnsplit(ctx, d, matching); err != nil {
+			return 0, err
+		}
+	}
 	var corrections sql.Union
 	for _, a := range assignments {
 		each := matching
@@ -115,13 +121,25 @@ func (w *Warehouse) correctMatching(ctx context.Context, d *model.DTP, where sql
 	return w.correct(ctx, d, corrections)
 }
 
+// refuseUnsplit keeps an edit of some fields from a line whose other cells are only guesses.
+func (w *Warehouse) refuseUnsplit(ctx context.Context, d *model.DTP, matching sql.Select) error {
+	matching.Where = sql.And(matching.Where, sql.NotNull(sql.Fn("member", sql.Name(parse.Raw), sql.Text(parse.Line))))
+	rows, err := w.Query(ctx, matching, sql.Bindings{})
+	if len(rows) == 0 {
+		return err
+	}
+	return fmt.Errorf("nothing was changed: the record with _id %s is a line that could not be split into fields: "+
+		"give all of them a value, or correct it in the file that bwc errors export %s FILE writes", rows[0][0].Text, d.Address)
+}
+
 // correct records plan.Corrections, all or none, and returns how many records changed.
 func (w *Warehouse) correct(ctx context.Context, d *model.DTP, corrections sql.Query) (int64, error) {
 	id := int64(1)
 	for _, last := range w.lastEdits {
 		id = max(id, last+1)
 	}
-	x := newExecution(d.Address, plan.Edit(d))
+	decimalComma := slices.ContainsFunc(w.Ledger.PSA(d.From.Address), func(r *ledger.Request) bool { return conventions(d.From, r.Delivery).DecimalComma })
+	x := newExecution(d.Address, plan.Edit(d, decimalComma))
 	x.bindings.Relations[plan.Corrections] = corrections
 	x.bindings.Values[plan.EditID], x.bindings.Values[plan.EditedAt], x.bindings.Values[plan.EditedBy] = sql.Int(id), sql.Time(time.Now()), sql.Text(osUser())
 	if err := w.transact(ctx, func(tx engine.Tx) error { return w.execute(ctx, tx, x) }); err != nil {

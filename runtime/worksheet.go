@@ -82,31 +82,21 @@ func (w *Warehouse) ImportErrors(ctx context.Context, dtp model.Address, path st
 	if err != nil {
 		return 0, err
 	}
-	columns := slices.Concat([]string{idColumn}, d.From.Fields.Names(), []string{parse.Line, discardColumn})
+	columns := slices.Concat([]string{idColumn}, d.From.Fields.Names(), []string{parse.Line, plan.SourceRequest, discardColumn})
 	typed, err := w.readWorksheet(ctx, path, format, columns)
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", path, err)
+		return 0, fmt.Errorf("cannot read %s as a file that bwc errors export wrote for %s: %w", path, dtp, err)
 	}
-	stack, err := w.Query(ctx, plan.Worksheet(d), sql.Bindings{})
+	stack, err := w.readStack(ctx, d)
 	if err != nil {
 		return 0, err
-	}
-	unmatched := make(map[string]engine.Row, len(stack))
-	for _, record := range stack {
-		unmatched[record[0].Text] = record
 	}
 
 	var corrections sql.Values
 	for i, row := range typed {
-		record, waits := unmatched[row[0]]
-		if !waits {
-			return 0, fmt.Errorf("%s, record %d: %s %q is not in the error stack of %s, or occurs twice, so nothing was changed: "+
-				"remove that row, or start from a new bwc errors export", path, i+1, idColumn, row[0], dtp)
-		}
-		delete(unmatched, row[0])
-		changes, err := changedCells(d.From.Fields, record[1:], row[1:])
+		changes, err := stack.changes(row[0], row[1:])
 		if err != nil {
-			return 0, fmt.Errorf("%s, record %d: %w", path, i+1, err)
+			return 0, fmt.Errorf("nothing was changed: %s, record %d: %w", path, i+1, err)
 		}
 		id, _ := strconv.ParseInt(row[0], 10, 64) // it is the stack's own
 		for _, c := range changes {
@@ -123,42 +113,13 @@ func (w *Warehouse) ImportErrors(ctx context.Context, dtp model.Address, path st
 	return w.correct(ctx, d, sql.Union{names, corrections})
 }
 
-// changedCells compares a record with its row in a worksheet. Both have the fields and then the line.
-func changedCells(fields model.Fields, record engine.Row, row []string) ([]Assignment, error) {
-	line, discard := len(fields), len(fields)+1
-	switch strings.ToLower(row[discard]) {
-	case "x", "yes", "true", "1":
-		return []Assignment{{Field: plan.WholeRecord}}, nil
-	case "", "no", "false", "0":
-	default:
-		return nil, fmt.Errorf("%s is %q: write x to discard the record, or leave it empty", discardColumn, row[discard])
-	}
-	same := func(i int) bool { return slices.Equal(lines(record[i].Text), lines(row[i])) }
-	var all, changed []Assignment
-	for i, f := range fields {
-		all = append(all, Assignment{f.Name, row[i]})
-		if !same(i) {
-			changed = append(changed, all[i])
-		}
-	}
-	// The cells of a line that could not be split are guesses, until someone has worked on them.
-	if !record[line].Null && (len(changed) > 0 || row[line] == "") {
-		return all, nil
-	}
-	return changed, nil
-}
-
-// lines leaves out what saving and reading a file may change: padding, and the kind of line break.
-func lines(text string) []string {
-	return strings.FieldsFunc(strings.TrimSpace(text), func(r rune) bool { return r == '\r' || r == '\n' })
-}
-
 // readWorksheet returns the texts in some columns of a file.
 func (w *Warehouse) readWorksheet(ctx context.Context, path string, format model.Format, columns []string) ([][]string, error) {
 	job := read.Job{DB: w.engine.Local(), Scratch: w.dir.scratch(), Reader: model.Reader{Format: format}, Out: filepath.Join(w.dir.scratch(), "worksheet.parquet")}
 	defer os.Remove(job.Out)
 	for i, name := range columns {
-		job.Fields = append(job.Fields, &model.Field{Name: fmt.Sprint("c", i), Column: name, Type: types.String, Optional: name == discardColumn})
+		optional := name == discardColumn || name == plan.SourceRequest
+		job.Fields = append(job.Fields, &model.Field{Name: fmt.Sprint("c", i), Column: name, Type: types.String, Optional: optional})
 	}
 	if err := read.Configure(ctx, job.DB); err != nil {
 		return nil, err

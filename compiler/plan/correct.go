@@ -19,21 +19,24 @@ const (
 )
 
 // Edit returns the plan that records Corrections to a DTP's stacked records. It leaves out those
-// that change nothing.
-func Edit(d *model.DTP) *Plan {
+// that change nothing. With decimalComma, a number may also be written as the source writes it.
+func Edit(d *model.DTP, decimalComma bool) *Plan {
 	const corrections relation = "corrections"
 	var b builder
-	b.keep(corrections, "Read each new value as a file's would be, next to the one that it replaces.", readCorrections(d))
+	b.keep(corrections, "Read each new value as a file's would be, next to the one that it replaces.", readCorrections(d, decimalComma))
 
 	refuse := func(name, purpose string, where sql.Expr, why ...sql.Expr) {
 		b.ask(Refuse, name, purpose, sql.Select{
-			Columns: []sql.Column{as(phrase(append([]sql.Expr{sql.Text("record "), sql.As(sql.Name(position), types.String), sql.Text(": ")}, why...)...), message)},
+			Columns: []sql.Column{as(phrase(append([]sql.Expr{sql.Text("the record with _id "), sql.As(sql.Name(position), types.String), sql.Text(": ")}, why...)...), message)},
 			From:    corrections.source(), Where: where, OrderBy: []sql.Order{{Expr: sql.Name(position)}}, Limit: 1,
 		})
 	}
 	field := sql.Name("field")
 	refuse("readable", "A new value must be readable.", sql.NotNull(sql.Name("wanted_type")),
 		sql.Text("cannot read '"), sql.Name("typed"), sql.Text("' as "), sql.Name("wanted_type"), sql.Text(", the type of "), field)
+	refuse("unambiguous", "It must not depend on the decimal mark.", sql.Op(sql.OpNe, sql.Name("new_value"), sql.Name("as_source")),
+		field, sql.Text(" is '"), sql.Name("typed"), sql.Text("', which could mean "), sql.Name("new_value"), sql.Text(" or, with the source's decimal comma, "),
+		sql.Name("as_source"), sql.Text(": write it without grouping, and with one more zero after a decimal mark"))
 	if fixed := Uneditable(d); len(fixed) > 0 {
 		refuse("editable", "What a snapshot has replaced cannot be changed afterwards.", sql.In{X: field, List: each(fixed, sql.Text)},
 			field, sql.Text(" decided what the snapshot replaced, so it cannot be edited: deliver a corrected file"))
@@ -49,7 +52,7 @@ func Edit(d *model.DTP) *Plan {
 	return b.plan("%s: edit stacked records", d.Address)
 }
 
-func readCorrections(d *model.DTP) sql.Query {
+func readCorrections(d *model.DTP, decimalComma bool) sql.Query {
 	const correction, original, now = "correction", "original", "waiting"
 	field, typed := sql.Of(correction, "field"), sql.Of(correction, "typed")
 	byField := func(value func(*model.Field) sql.Expr, otherwise sql.Expr) sql.Expr {
@@ -57,7 +60,14 @@ func readCorrections(d *model.DTP) sql.Query {
 			return sql.When{If: sql.Eq(field, sql.Text(f.Name)), Then: value(f)}
 		}), otherwise)
 	}
-	newValue := byField(func(f *model.Field) sql.Expr { return asText(parse.Value(typed, f.Type, parse.Conventions{}), f.Type) }, nil)
+	readWith := func(c parse.Conventions) sql.Expr {
+		return byField(func(f *model.Field) sql.Expr { return asText(parse.Value(typed, f.Type, c), f.Type) }, nil)
+	}
+	newValue, asSource := readWith(parse.Conventions{}), noText
+	if decimalComma {
+		asSource = readWith(parse.Conventions{DecimalComma: true})
+		newValue = sql.Coalesce(newValue, asSource)
+	}
 	wantedType := byField(func(f *model.Field) sql.Expr {
 		return sql.If(sql.Not(isTrue(parse.Absent(typed, f.Type))), sql.Text(f.Type.String()), nil)
 	}, nil)
@@ -67,7 +77,7 @@ func readCorrections(d *model.DTP) sql.Query {
 	read := sql.Select{
 		Columns: []sql.Column{
 			as(sql.Of(now, position), position), as(sql.Of(delivery, "id"), "source_request"), as(content(original, d.From.Fields), "content"),
-			as(field, "field"), as(typed, "typed"), as(newValue, "new_value"), as(wantedType, "wanted_type"),
+			as(field, "field"), as(typed, "typed"), as(newValue, "new_value"), as(asSource, "as_source"), as(wantedType, "wanted_type"),
 			as(byField(func(f *model.Field) sql.Expr { return shown(now, f) }, content(now, d.From.Fields)), "old_value"),
 			as(sql.NotNull(sql.Fn("member", sql.Of(now, raw), field)), "was_unreadable"),
 		},
@@ -76,9 +86,10 @@ func readCorrections(d *model.DTP) sql.Query {
 	}
 	unreadable := sql.If(sql.IsNull(sql.Name("new_value")), sql.Name("wanted_type"), nil)
 	return sql.Select{
-		Columns: append(columns("", position, "source_request", "content", "field", "typed", "old_value", "new_value"), as(unreadable, "wanted_type")),
+		Columns: append(columns("", position, "source_request", "content", "field", "typed", "old_value", "new_value", "as_source"), as(unreadable, "wanted_type")),
 		From:    read,
-		Where:   sql.Or(sql.Op(sql.OpDistinct, sql.Name("old_value"), sql.Name("new_value")), sql.Name("was_unreadable"), sql.NotNull(unreadable)),
+		Where: sql.Or(sql.Op(sql.OpDistinct, sql.Name("old_value"), sql.Name("new_value")), sql.Name("was_unreadable"),
+			sql.NotNull(unreadable), sql.Op(sql.OpNe, sql.Name("new_value"), sql.Name("as_source"))),
 	}
 }
 
@@ -95,13 +106,28 @@ func Uneditable(d *model.DTP) []string {
 }
 
 // Worksheet gives a DTP's stacked records as a person corrects them, in their order and all as text:
-// _id, each field's value or unreadable text, the _line that could not be split, and why it waits.
+// _id, each field's value or unreadable text, the _line that could not be split, the _source_request,
+// and why it waits.
 func Worksheet(d *model.DTP) sql.Select {
-	q := sql.Select{From: Waiting(d), As: src, OrderBy: []sql.Order{{Expr: sql.Of(src, position)}}}
+	q := sql.Select{From: Waiting(d), As: src, Joins: []sql.Join{joinDelivery(src)}, OrderBy: []sql.Order{{Expr: sql.Of(src, position)}}}
 	q.Columns = []sql.Column{as(sql.As(sql.Of(src, position), types.String), "_id")}
 	for _, f := range d.From.Fields {
 		q.Columns = append(q.Columns, as(shown(src, f), f.Name))
 	}
-	q.Columns = append(append(q.Columns, as(member(sql.Of(src, raw), parse.Line), parse.Line)), columns(src, reason, message)...)
+	q.Columns = append(q.Columns, as(member(sql.Of(src, raw), parse.Line), parse.Line), as(sql.As(sql.Of(delivery, "id"), types.String), SourceRequest))
+	q.Columns = append(q.Columns, columns(src, reason, message)...)
 	return q
+}
+
+// SourceRequest is the column of a Worksheet that tells a record from the one that a reloaded file has in its place.
+const SourceRequest = "_source_request"
+
+// Overwritten gives the _id, the field and the text of each value of a stacked record that an edit has replaced.
+func Overwritten(d *model.DTP) sql.Select {
+	const edit = "edit"
+	return sql.Select{
+		Columns: columns(edit, position, "field", "old_value"), From: Edits.Table, As: edit,
+		Joins: []sql.Join{{Kind: sql.Semi, Source: Unedited(d), As: src, On: match(sql.OpEq, edit, src, []string{position})}},
+		Where: sql.Eq(sql.Of(edit, "dtp"), sql.Text(string(d.Address))),
+	}
 }

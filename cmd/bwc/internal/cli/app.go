@@ -60,6 +60,13 @@ func (a *app) config(m *model.Model) runtime.Config {
 	}
 }
 
+// existing returns the settings for a command that has nothing to work on without a warehouse.
+func (a *app) existing(m *model.Model) runtime.Config {
+	c := a.config(m)
+	c.MustExist = true
+	return c
+}
+
 func describeProgress(p runtime.Progress) string {
 	if p.Steps == 0 {
 		return fmt.Sprintf("%s: %s", p.Object, p.Doing)

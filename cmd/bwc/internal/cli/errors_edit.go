@@ -16,7 +16,7 @@ func newEdit(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit DTP --where SQL FIELD=VALUE...",
 		Short: "Correct stacked records",
-		Long: `Edit gives fields of stacked records new values, written as in a file; an empty one is null.
+		Long: `Edit gives fields of stacked records new values, such as 1234.50 or 2026-01-31; an empty one is null.
 The old values stay in ledger.edits. The records post at the next replay.`,
 		Example:           `  bwc errors edit dtp.orders --where "material = 'M66'" material=M10`,
 		Args:              cobra.MinimumNArgs(2),
@@ -92,7 +92,7 @@ func (a *app) correct(ctx context.Context, argument, verb string, change func(*r
 	}
 	result := recordCount{DTP: dtp}
 	var waiting []stack
-	if err := a.write(ctx, a.config(m), func(w *runtime.Warehouse) (err error) {
+	if err := a.write(ctx, a.existing(m), func(w *runtime.Warehouse) (err error) {
 		if result.Records, err = change(w, dtp); err == nil {
 			waiting, err = readStacks(ctx, w.Reader, []model.Address{dtp}, 1)
 		}

@@ -18,7 +18,7 @@ func newExportErrors(a *app) *cobra.Command {
 		Use:   "export DTP FILE",
 		Short: "Write the stacked records to a spreadsheet",
 		Long: `Export writes a DTP's error stack to an Excel (.xlsx) or CSV file, for someone to correct.
-Excel keeps leading zeros only in an .xlsx file.`,
+In a CSV file, an apostrophe guards each value that a spreadsheet would change; import takes it off.`,
 		Example:           `  bwc errors export dtp.orders orders.xlsx`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeAddress(model.DTPKind),
@@ -31,7 +31,7 @@ Excel keeps leading zeros only in an .xlsx file.`,
 			if _, err := os.Lstat(file); err == nil && !force {
 				return fmt.Errorf("%s exists, and may hold corrections: name another file, or overwrite it with --force", file)
 			}
-			if err := a.write(cmd.Context(), a.config(m), func(w *runtime.Warehouse) (err error) {
+			if err := a.write(cmd.Context(), a.existing(m), func(w *runtime.Warehouse) (err error) {
 				result.Records, err = w.ExportErrors(cmd.Context(), dtp, file)
 				return err
 			}); err != nil {
@@ -53,6 +53,7 @@ func newImportErrors(a *app) *cobra.Command {
 		Short: "Take corrections from a spreadsheet",
 		Long: `Import reads a file that errors export wrote, and records each changed value as an edit,
 all or none. Rows are matched by _id, and an x in the column _discard drops that record.
+Of a line that could not be split, the cells are guesses: correct them, or empty _line if they are right.
 The records post at the next replay.`,
 		Example:           `  bwc errors import dtp.orders orders.xlsx`,
 		Args:              cobra.ExactArgs(2),

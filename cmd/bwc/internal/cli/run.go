@@ -36,7 +36,7 @@ Selectors:
 			if err != nil {
 				return err
 			}
-			return a.run(cmd.Context(), m, steps, options)
+			return a.run(cmd.Context(), a.config(m), steps, options)
 		},
 	}
 	runFlags(cmd, &options)
@@ -64,8 +64,8 @@ type runOutcome struct {
 }
 
 // run works through steps, and shows each request as soon as it is done.
-func (a *app) run(ctx context.Context, m *model.Model, steps []model.Step, options runtime.RunOptions) error {
-	config, begun := a.config(m), time.Now()
+func (a *app) run(ctx context.Context, config runtime.Config, steps []model.Step, options runtime.RunOptions) error {
+	begun := time.Now()
 	lines := newRunLines(a.Out, steps)
 	if !a.json {
 		config.Finished = lines.print
@@ -89,7 +89,7 @@ func (a *app) run(ctx context.Context, m *model.Model, steps []model.Step, optio
 	a.printFailures(result)
 	unprinted := a.result(result, func() {
 		if err == nil {
-			a.printRunSummary(m, result, time.Since(begun))
+			a.printRunSummary(config.Model, result, time.Since(begun))
 		}
 	})
 	switch {
@@ -131,5 +131,5 @@ func (a *app) runOne(ctx context.Context, step model.Step, argument string, kind
 		return err
 	}
 	step.Object = object
-	return a.run(ctx, m, []model.Step{step}, runtime.RunOptions{})
+	return a.run(ctx, a.existing(m), []model.Step{step}, runtime.RunOptions{})
 }

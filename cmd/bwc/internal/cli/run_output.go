@@ -69,7 +69,7 @@ func requestNote(r *ledger.Request) string {
 		notes = append(notes, r.Outputs...)
 	case r.Message != "" && r.Status != ledger.Failed:
 		notes = append(notes, r.Message)
-	case r.Kind != ledger.Delta && r.Kind != ledger.Stage:
+	case r.Kind != ledger.Delta && r.Kind != ledger.Stage && r.Kind != ledger.Export:
 		notes = append(notes, string(r.Kind))
 	}
 	if r.Filtered > 0 {

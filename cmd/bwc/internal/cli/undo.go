@@ -31,7 +31,7 @@ them and refuses; --cascade takes them back too, in the same transaction.`,
 				return err
 			}
 			var undone []*ledger.Request
-			err = a.write(cmd.Context(), a.config(m), func(w *runtime.Warehouse) error {
+			err = a.write(cmd.Context(), a.existing(m), func(w *runtime.Warehouse) error {
 				request, err := w.FindUndo(args[0])
 				if err == nil {
 					undone, err = w.Undo(cmd.Context(), request, cascade)
@@ -59,6 +59,8 @@ func (a *app) printUndone(undone []*ledger.Request) {
 	switch named := undone[len(undone)-1]; {
 	case named.Kind == ledger.Stage:
 		a.Out.Printf("That delivery is loaded again once it has changed, or with: %s\n", a.suggest("run --reload %s+", named.Object))
+	case named.Kind == ledger.Export:
+		a.Out.Printf("The files stay, and the next run of %s writes that data again.\n", named.Object)
 	case named.Kind == ledger.Replay:
 		a.Out.Printf("The replayed records are back in the error stack.\n")
 	case slices.ContainsFunc(undone, func(r *ledger.Request) bool { return r.StaysFetched }):
