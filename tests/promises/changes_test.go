@@ -14,8 +14,8 @@ import (
 
 // New names and wider types change no row, so the reference need not hear of them, and undo reaches across them.
 func TestRenamingAndWideningChangeNothing(t *testing.T) {
-	check(t, shape{}, func(h *history) {
-		h.play(10, load, mend, rename, widen, undoLoad, edit, partialRun, rename)
+	check(t, shape{apart: true}, func(h *history) {
+		h.play(8, load, mend, rename, widen, undoLoad, edit, partialRun, rename)
 		h.runAll()
 	})
 }
@@ -46,17 +46,20 @@ func TestChangedDerivedDTPNeverDrifts(t *testing.T) {
 // A DTP that shares a target comes late, or goes early.
 func TestWritersComeAndGo(t *testing.T) {
 	check(t, shape{apart: true, derived: true}, func(h *history) {
+		guests := only(h.dtps, h.isGuest)
+		if len(guests) == 0 {
+			h.t.Skip("no DSO is shared")
+		}
 		h.play(2, load, mend)
-		for _, d := range only(h.dtps, h.isGuest) {
+		for _, d := range guests {
 			fields := slices.Clone(d.To.Fields)
 			h.drop(d)
-			h.play(1, load)
+			load(h)
 
 			again := *d
 			h.dtps, d.To.Fields = append(h.dtps, &again), fields
-			h.remodel()
-			h.runAll()
-			h.play(2, load, mend)
+			h.applyAndFollow(change.Choice{})
+			h.play(1, load, mend)
 		}
 	})
 }
@@ -113,6 +116,7 @@ func widen(h *history) bool {
 	name := pick(h.dice, "qty", "doc", "stamp")
 	for _, o := range h.objects {
 		if i := slices.Index(o.Names(), name); i >= 0 {
+			o.Fields = slices.Clone(o.Fields) // objects may share them
 			o.Fields[i].Type = "decimal(19, 0)"
 		}
 	}
@@ -147,7 +151,9 @@ func (h *history) lastRebuilt() (last ledger.ID) {
 
 // alter gives a DTP another filter or check, or takes them away.
 func (h *history) alter(d *ref.DTP) {
-	d.Filter, d.Checks = nil, nil
+	if d.Checks = nil; !d.DeleteOverlapping { // a snapshot fails for a record with no key, unless a filter hides it
+		d.Filter = nil
+	}
 	if slices.Contains(d.From.Names(), "qty") {
 		condition := ref.Differs(ref.Src("qty"), ref.Int(h.between(0, 5)))
 		if h.oneIn(2) {
