@@ -21,7 +21,7 @@ import (
 func isDeltaExport(r *ledger.Request) bool { return len(r.Follows)+len(r.Fetched) > 0 }
 
 // export writes an export's file, if what it would hold has changed.
-func (w *Warehouse) export(ctx context.Context, e *model.Export) (*ledger.Request, error) {
+func (w *Warehouse) export(ctx context.Context, e *model.Export, skipPruned bool) (*ledger.Request, error) {
 	request := w.newRequest(e.Address, ledger.Export)
 	if len(e.UnsetEnv) > 0 {
 		return w.fail(ctx, request, nil, fmt.Errorf("the path at %s reads %s from the environment: set it", e.Place, hint.And(e.UnsetEnv)))
@@ -46,6 +46,9 @@ func (w *Warehouse) export(ctx context.Context, e *model.Export) (*ledger.Reques
 	default:
 		since = w.deltaBefore(e, w.Ledger.NextID())
 		request.Outputs, request.Follows = []string{w.nextDeltaFile(e, w.Ledger.Change())}, []model.Address{e.From.Address}
+	}
+	if skipPruned || !e.Delta {
+		deliveries = slices.DeleteFunc(slices.Clone(deliveries), func(d *ledger.Request) bool { return d.Delivery.Parquet == "" })
 	}
 	request.ID = w.Ledger.NextID()
 	rows, err := w.writeOutput(ctx, e, request, deliveries, since, request.ID)
@@ -125,9 +128,6 @@ func (w *Warehouse) writeOutput(ctx context.Context, e *model.Export, r *ledger.
 	w.working(Progress{Object: e.Address, Doing: "Write " + e.Path + ".", StartedAt: r.StartedAt})
 	x := newExecution(e.Address, nil).bind(plan.Since, from).bind(plan.Request, to)
 	if e.From.Source != nil {
-		if !e.Delta {
-			deliveries = slices.DeleteFunc(deliveries, func(d *ledger.Request) bool { return d.Delivery.Parquet == "" })
-		}
 		if err := w.bindDeliveries(ctx, x, e.From, deliveries); err != nil {
 			return 0, err
 		}

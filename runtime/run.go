@@ -15,6 +15,7 @@ type RunOptions struct {
 	// Reload loads a file although it has been undone, or is a copy of another.
 	Reload bool
 	// InitDelta makes loading DTPs mark their pending requests as fetched, and move no data.
+	// A delta export passes over the deliveries that have been pruned.
 	InitDelta bool
 }
 
@@ -107,7 +108,7 @@ func (r *run) do(ctx context.Context) error {
 	case object.Kind() == model.DTPKind:
 		return r.record(r.derive(ctx, m.DTPs[object]))
 	}
-	return r.record(r.export(ctx, m.Exports[object]))
+	return r.record(r.export(ctx, m.Exports[object], r.options.InitDelta))
 }
 
 // record reports a request, if there is one.

@@ -42,7 +42,7 @@ func (w *Warehouse) ExportErrors(ctx context.Context, dtp model.Address, path st
 	if err != nil {
 		return 0, err
 	}
-	q := plan.Worksheet(d)
+	q := plan.WorksheetFile(d)
 	q.Columns = append(q.Columns, sql.Column{Expr: sql.Null{Type: types.String}, As: discardColumn})
 	table := output.Table{DB: w.engine.Local()}
 	for _, c := range q.Columns {

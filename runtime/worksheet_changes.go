@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
@@ -23,7 +24,7 @@ type sheetStack struct {
 type sheetCell struct{ id, field, text string }
 
 func (w *Warehouse) readStack(ctx context.Context, d *model.DTP) (*sheetStack, error) {
-	records, err := w.Query(ctx, plan.Worksheet(d), sql.Bindings{})
+	records, err := w.Query(ctx, plan.WorksheetFile(d), sql.Bindings{})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,14 @@ func (s *sheetStack) changes(id string, row []string) ([]Assignment, error) {
 	return changed, nil
 }
 
-// essence leaves out what saving and reading a file may change: padding, and the kind of line break.
+// essence leaves out what saving and reading a file may change: padding, the kind of line break, and
+// the control characters that a workbook cannot hold.
 func essence(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if r < ' ' && !strings.ContainsRune("\t\r\n", r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 	return strings.Join(strings.FieldsFunc(strings.TrimSpace(text), func(r rune) bool { return r == '\r' || r == '\n' }), "\n")
 }

@@ -106,21 +106,27 @@ func Uneditable(d *model.DTP) []string {
 }
 
 // Worksheet gives a DTP's stacked records as a person corrects them, in their order and all as text:
-// _id, each field's value or unreadable text, the _line that could not be split, the _source_request,
-// and why it waits.
+// _id, each field's value or unreadable text, the _line that could not be split, and why it waits.
 func Worksheet(d *model.DTP) sql.Select {
-	q := sql.Select{From: Waiting(d), As: src, Joins: []sql.Join{joinDelivery(src)}, OrderBy: []sql.Order{{Expr: sql.Of(src, position)}}}
+	q := sql.Select{From: Waiting(d), As: src, OrderBy: []sql.Order{{Expr: sql.Of(src, position)}}}
 	q.Columns = []sql.Column{as(sql.As(sql.Of(src, position), types.String), "_id")}
 	for _, f := range d.From.Fields {
 		q.Columns = append(q.Columns, as(shown(src, f), f.Name))
 	}
-	q.Columns = append(q.Columns, as(member(sql.Of(src, raw), parse.Line), parse.Line), as(sql.As(sql.Of(delivery, "id"), types.String), SourceRequest))
-	q.Columns = append(q.Columns, columns(src, reason, message)...)
+	q.Columns = append(append(q.Columns, as(member(sql.Of(src, raw), parse.Line), parse.Line)), columns(src, reason, message)...)
 	return q
 }
 
-// SourceRequest is the column of a Worksheet that tells a record from the one that a reloaded file has in its place.
+// SourceRequest is the column of a WorksheetFile that tells a record from the one that a reloaded file has in its place.
 const SourceRequest = "_source_request"
+
+// WorksheetFile is a Worksheet that may come back much later, so it has SourceRequest after _line.
+func WorksheetFile(d *model.DTP) sql.Select {
+	q := Worksheet(d)
+	q.Joins = []sql.Join{joinDelivery(src)}
+	q.Columns = slices.Insert(q.Columns, len(d.From.Fields)+2, as(sql.As(sql.Of(delivery, "id"), types.String), SourceRequest))
+	return q
+}
 
 // Overwritten gives the _id, the field and the text of each value of a stacked record that an edit has replaced.
 func Overwritten(d *model.DTP) sql.Select {
