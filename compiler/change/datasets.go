@@ -21,14 +21,14 @@ func (c comparison) compareDataset(address model.Address, before, after *Declara
 		if sameSet(before.Selection, after.Selection) {
 			details, selection = append(details, selection...), nil
 		}
-		if changed := append(delivery, selection...); len(changed) > 0 {
+		if changed := slices.Concat(delivery, selection); len(changed) > 0 {
 			details = append(details, needing(Decision, c.loadedBy(func(d *Declaration) bool { return d.From == address }), changed...)...)
 		}
 	case address.Keyed():
 		if sameSet(before.Key, after.Key) {
 			details, key = append(details, key...), nil
 		}
-		if rekeyed := append(key, differ("valid_from", before.ValidFrom, after.ValidFrom)...); len(rekeyed) > 0 {
+		if rekeyed := slices.Concat(key, differ("valid_from", before.ValidFrom, after.ValidFrom)); len(rekeyed) > 0 {
 			rekeyed[0].Effect = c.merges(address, after.Key)
 			details = append(details, needing(Rebuild, c.ifHeld(address), rekeyed...)...)
 		}

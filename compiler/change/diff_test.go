@@ -141,7 +141,7 @@ func TestCompare(t *testing.T) {
 
 func TestDecide(t *testing.T) {
 	rule, key := edit("src.id > 0", "src.id > 1"), edit("[id]", "[id, label]")
-	dropped := shop[:strings.Index(shop, `cube "sums"`)]
+	dropped, _, _ := strings.Cut(shop, `cube "sums"`)
 	cube := []model.Address{"cube.sums"}
 	for name, c := range map[string]struct {
 		after                       string

@@ -56,8 +56,7 @@ func TestWritersComeAndGo(t *testing.T) {
 			h.drop(d)
 			load(h)
 
-			again := *d
-			h.dtps, d.To.Fields = append(h.dtps, &again), fields
+			h.dtps, d.To.Fields = append(h.dtps, d), fields
 			h.applyAndFollow(change.Choice{})
 			h.play(1, load, mend)
 		}
