@@ -67,7 +67,8 @@ func (w *Warehouse) prepareOutput(r *ledger.Request, output int) (string, error)
 // publishOutputs gives a committed request's files their names, unless that has been done.
 func (w *Warehouse) publishOutputs(ctx context.Context, r *ledger.Request) error {
 	for i, name := range r.Outputs {
-		file := filepath.Join(w.pendingFile(r, i))
+		dir, hidden := w.pendingFile(r, i)
+		file := filepath.Join(dir, hidden)
 		if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -107,7 +108,7 @@ func cellValue(c engine.Cell, t types.Type) any {
 	case t.Kind == types.BooleanKind:
 		return c.Bool()
 	case t.Kind == types.FloatKind, t.Exact() && len(strings.Trim(strings.Replace(c.Text, ".", "", 1), "-0")) <= excelDigits:
-		if n, err := strconv.ParseFloat(c.Text, 64); err == nil {
+		if n, err := strconv.ParseFloat(c.Text, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
 			return n
 		}
 	case t.Kind == types.DateKind, t.Kind == types.TimestampKind:
