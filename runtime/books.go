@@ -1,13 +1,11 @@
 package runtime
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"bwc/compiler/change"
 	"bwc/compiler/model"
@@ -35,13 +33,12 @@ func (r *Reader) loadBooks(ctx context.Context) error {
 		return err
 	}
 
-	var requests []*ledger.Request
+	var entries []string
 	r.held, r.lastEdits = change.Declarations{}, map[model.Address]int64{}
 	for _, row := range rows {
 		switch object, entry := model.Address(row[1].Text), row[2]; row[0].Text {
 		case request:
-			requests = append(requests, new(ledger.Request))
-			err = json.Unmarshal([]byte(entry.Text), requests[len(requests)-1])
+			entries = append(entries, entry.Text)
 		case declaration:
 			r.held[object] = new(change.Declaration)
 			err = json.Unmarshal([]byte(entry.Text), r.held[object])
@@ -52,14 +49,8 @@ func (r *Reader) loadBooks(ctx context.Context) error {
 			return fmt.Errorf("a %s of %s cannot be read: %w", row[0].Text, row[1].Text, err)
 		}
 	}
-	slices.SortFunc(requests, func(a, b *ledger.Request) int { return cmp.Compare(a.ID, b.ID) })
-	for i, request := range requests {
-		if request.ID != ledger.ID(i+1) {
-			return fmt.Errorf("its ledger lacks request %d", i+1)
-		}
-	}
-	r.Ledger = ledger.New(requests...)
-	return nil
+	r.Ledger, err = ledger.Read(entries)
+	return err
 }
 
 // commit runs work in a transaction, together with the change that it makes to the ledger.
