@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"slices"
 
 	"bwc/compiler/change"
 	"bwc/compiler/model"
@@ -53,6 +54,7 @@ func (c *census) count(s model.Subject) (amount change.Amount) {
 			amount.Held = amount.Held || r.MovedData() && r.Kind != ledger.Apply
 			if r.Status == ledger.OK {
 				amount.Rows += r.Posted
+				amount.Pruned = amount.Pruned || slices.ContainsFunc(r.Fetched, func(id ledger.ID) bool { return c.Ledger.Get(id).Delivery.Parquet == "" })
 			}
 		}
 		if amount.Held {

@@ -22,7 +22,11 @@ func (c comparison) compareDataset(address model.Address, before, after *Declara
 			details, selection = append(details, selection...), nil
 		}
 		if changed := slices.Concat(delivery, selection); len(changed) > 0 {
-			details = append(details, needing(Decision, c.loadedBy(func(d *Declaration) bool { return d.From == address }), changed...)...)
+			targets := c.loadedBy(func(d *Declaration) bool { return d.From == address })
+			if len(targets) > 0 {
+				changed[0].Effect = rereading(after)
+			}
+			details = append(details, needing(Decision, targets, changed...)...)
 		}
 	case address.Keyed():
 		if sameSet(before.Key, after.Key) {
@@ -41,6 +45,17 @@ func (c comparison) compareDataset(address model.Address, before, after *Declara
 		return []Detail{{Action: Update, Part: "order of fields"}}
 	}
 	return details
+}
+
+// rereading says what becomes of old deliveries when a DataSource gives them another meaning.
+func rereading(source *Declaration) string {
+	switch {
+	case !source.Snapshot:
+		return "a rebuild posts every old snapshot on top of the others"
+	case len(source.Selection) > 0:
+		return "each snapshot replaces the rows of its " + list(source.Selection) + ", and a rebuild takes every old delivery as one"
+	}
+	return "the next snapshot replaces all the rows, and a rebuild keeps only those of the last delivery"
 }
 
 // merges says how many rows a new key would no longer tell apart, where the old rows show that.

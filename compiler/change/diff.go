@@ -22,6 +22,8 @@ type Amount struct {
 	Rows int64
 	// Stacked is the records in a DTP's error stack.
 	Stacked int64
+	// Pruned is set if the PSA no longer has all that a DTP has fetched.
+	Pruned bool
 }
 
 // Diff is how a model differs from the one that a warehouse was loaded with.

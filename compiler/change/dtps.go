@@ -114,6 +114,9 @@ func (c comparison) takeBack(change *Change, detail Detail) Detail {
 	if dtp.loading() && amount.Stacked > 0 {
 		detail.Effect += ", and loses " + count(amount.Stacked, "stacked record")
 	}
+	if amount.Pruned {
+		detail.Effect += "; its deliveries have been pruned, so this cannot be loaded again"
+	}
 	if change.Action == Drop {
 		detail.Effect += c.moveHint(change.Object)
 	}
