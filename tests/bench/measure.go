@@ -42,10 +42,11 @@ func median(samples []sample) sample {
 	return m
 }
 
+// repeat returns the median of several samples. A command that takes seconds varies little, and runs once.
 func (b *bench) repeat(timed func() sample) sample {
-	samples := make([]sample, b.repeats)
-	for i := range samples {
-		samples[i] = timed()
+	samples := []sample{timed()}
+	for len(samples) < b.repeats && samples[0].time < 2*time.Second {
+		samples = append(samples, timed())
 	}
 	return median(samples)
 }
@@ -78,6 +79,9 @@ func verdict(bound string, target float64, met bool) string {
 }
 
 func report(name string, got, reference sample, ratio, target string) {
-	fmt.Printf("| %s | %.3f | %.3f | %s | %s | %d against %d |\n",
-		name, got.time.Seconds(), reference.time.Seconds(), ratio, target, got.peakMiB, reference.peakMiB)
+	memory := ""
+	if got.peakMiB > 0 {
+		memory = fmt.Sprintf("%d against %d", got.peakMiB, reference.peakMiB)
+	}
+	fmt.Printf("| %s | %.3f | %.3f | %s | %s | %s |\n", name, got.time.Seconds(), reference.time.Seconds(), ratio, target, memory)
 }

@@ -21,17 +21,18 @@ func (b *bench) orders() {
 		{name: count(b.records/100) + " into those, against plain SQL", target: 2},
 		{name: "1,000 into those, against plain SQL", target: 3},
 	}
+	var p project
 	for range b.repeats {
-		p := b.ordersProject(workload("model.hcl"), b.records)
+		p = b.ordersProject(workload("model.hcl"), b.records)
 		p.sql("baseline.duckdb", workload("baseline_setup.sql"))
 		for i := range loads {
 			file, load := fmt.Sprintf("orders_%d.csv", i), &loads[i]
 			load.bwc = append(load.bwc, p.deliver(file).bwc("run"))
 			load.base = append(load.base, p.sql("baseline.duckdb", "SET VARIABLE file = 'data/"+file+"';\n"+workload("baseline_load.sql")))
 		}
-		if differing := p.sql("", workload("compare.sql")).output; differing != "" {
-			log.Fatalf("bwc and the baseline have different rows in: %s", differing)
-		}
+	}
+	if differing := p.sql("", workload("compare.sql")).output; differing != "" {
+		log.Fatalf("bwc and the baseline have different rows in: %s", differing)
 	}
 	for _, load := range loads {
 		faster(load.name, median(load.bwc), median(load.base), load.target)
@@ -62,6 +63,7 @@ func (b *bench) errors() {
 		within(fmt.Sprintf("%s records with %s already stacked, against a clean warehouse", count(size), count(b.records/10)),
 			bad.deliver(file).time("run"), clean.deliver(file).time("run"), 2)
 	}
+	bad.pages()
 }
 
 func (b *bench) undo() {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// pages times the monitor's pages on a project with a large error stack.
+func (p project) pages() {
+	status := p.timeReading("status")
+	first := func(query string) string {
+		return strings.Fields(p.bwc("query", "--format", "csv", query).output)[1]
+	}
+	request := first("select max(id) from ledger.requests where object = 'dtp.orders'")
+	record := first("select max(_id) from errors.orders")
+
+	server := exec.Command(p.program("bwc"), "serve", "--listen", "127.0.0.1:0", "--json")
+	server.Dir = p.dir
+	announcement := must(server.StdoutPipe())
+	check(server.Start())
+	defer func() {
+		check(server.Process.Signal(os.Interrupt))
+		_ = server.Wait() // it reports the interrupt
+	}()
+	var site struct{ URL string }
+	check(json.NewDecoder(announcement).Decode(&site))
+
+	for _, path := range []string{
+		"/", "/objects/dso.orders", "/objects/dso.orders/rows", "/objects/cube.sales/rows", "/objects/datasource.orders/rows",
+		"/requests", "/requests/" + request, "/requests/" + request + "/undo",
+		"/errors", "/errors/dtp.orders", "/errors/dtp.orders/" + record,
+	} {
+		within(fmt.Sprintf("The monitor's page `%s` there, against `status`", path), p.repeat(func() sample { return get(site.URL + path) }), status, 1.5)
+	}
+}
+
+func get(url string) sample {
+	start := time.Now()
+	response := must(http.Get(url))
+	defer response.Body.Close()
+	must(io.Copy(io.Discard, response.Body))
+	if response.StatusCode != http.StatusOK {
+		log.Fatalf("%s: %s", url, response.Status)
+	}
+	return sample{time: time.Since(start)}
+}
