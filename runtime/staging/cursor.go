@@ -44,7 +44,10 @@ func (r *run) readDatabase(ctx context.Context, name string) (*Staged, error) {
 	if err := read.Configure(ctx, r.DB); err != nil {
 		return nil, err
 	}
-	c := newCursor(r.source, r.history.ledger)
+	c := newCursor(r.source, r.history.ledger.PSA(r.source.Address))
+	if err := r.checkCursor(ctx, c); err != nil {
+		return nil, err
+	}
 	var hash string
 	staged, err := r.write(name, func(job read.Job) (result read.Result, err error) {
 		result, hash, err = job.Database(ctx, source, c.from)
@@ -53,22 +56,18 @@ func (r *run) readDatabase(ctx context.Context, name string) (*Staged, error) {
 		}
 		return result, err
 	})
-	switch since := r.history.continued(name); {
+	switch {
 	case err != nil:
 		return nil, err
 	case reader.Cursor != "" && staged.Records > 0:
 		staged.Delivery.Cursor, staged.Delivery.NullCursors = c.last, c.nulls
-		return staged, nil
-	case reader.Cursor != "" || r.history.skips(name, hash):
-	case since != nil:
-		err = fmt.Errorf("its rows have changed since request %d loaded them, and loading all again could count records twice. "+
-			"Set cursor to a field that only grows, or delivery = \"snapshot\", or reuse_names = true if each read has only new rows", since.ID)
-	default:
+	case reader.Cursor == "" && !r.history.skips(name, hash):
 		staged.Delivery.Hash = hash
-		return staged, nil
+	default:
+		r.discard(staged)
+		return nil, nil
 	}
-	r.discard(staged)
-	return nil, err
+	return staged, nil
 }
 
 // cursor is how far a database has been read.
@@ -82,13 +81,12 @@ type cursor struct {
 	nulls int64
 }
 
-func newCursor(source *model.Dataset, l *ledger.Ledger) *cursor {
+func newCursor(source *model.Dataset, standing []*ledger.Request) *cursor {
 	reader := source.Source.Reader
 	c := &cursor{field: source.Fields.Get(reader.Cursor)}
 	if c.field == nil {
 		return c
 	}
-	standing := slices.DeleteFunc(slices.Clone(l.Of(source.Address)), func(r *ledger.Request) bool { return !r.Stands() || r.Delivery == nil })
 	if len(standing) > 0 {
 		c.last = standing[len(standing)-1].Delivery.Cursor
 	}
@@ -103,7 +101,7 @@ func newCursor(source *model.Dataset, l *ledger.Ledger) *cursor {
 			c.from = time.UnixMicro(from).UTC().Format(time.DateTime + ".999999")
 		}
 	}
-	c.earlier = slices.DeleteFunc(standing, func(r *ledger.Request) bool {
+	c.earlier = slices.DeleteFunc(slices.Clone(standing), func(r *ledger.Request) bool {
 		reached, ok := c.position(r.Delivery.Cursor)
 		return ok && c.from != "" && reached < from && r.Delivery.NullCursors == 0
 	})
@@ -128,11 +126,50 @@ func (c *cursor) position(value string) (int64, bool) {
 
 // Needed returns the requests of a DataSource whose records must stay in the PSA,
 // because its cursor compares the rows that it reads again with them.
-func Needed(source *model.Dataset, l *ledger.Ledger) (ids []ledger.ID) {
-	for _, r := range newCursor(source, l).earlier {
-		ids = append(ids, r.ID)
+func Needed(source *model.Dataset, l *ledger.Ledger) []ledger.ID {
+	return ledger.IDs(newCursor(source, l.PSA(source.Address)).earlier)
+}
+
+// Stranded returns the requests whose undo would move the cursor back to where it needs a dropped one.
+func Stranded(source *model.Dataset, l *ledger.Ledger, dropped map[ledger.ID]bool) (stranded []*ledger.Request) {
+	var newest *ledger.Request // the cursor only grows, so it leaves the other dropped ones behind sooner
+	standing := l.PSA(source.Address)
+	for i, r := range standing {
+		if dropped[r.ID] {
+			newest = r
+		} else if newest != nil && slices.Contains(newCursor(source, []*ledger.Request{newest, standing[i-1]}).earlier, newest) {
+			stranded = append(stranded, r)
+		}
 	}
-	return ids
+	return stranded
+}
+
+// checkCursor refuses to go on without the rows that were read last, or from a value that another field has reached.
+func (r *run) checkCursor(ctx context.Context, c *cursor) error {
+	var values sql.Union
+	for _, earlier := range c.earlier {
+		if earlier.Delivery.Parquet == "" {
+			return fmt.Errorf("request %d has been pruned, so rows that are read again cannot be told from new ones; shorten lookback", earlier.ID)
+		}
+		var value sql.Expr = sql.Null{Type: c.field.Type}
+		if len(heldBy(model.Fields{c.field}, earlier)) > 0 {
+			value = sql.TryAs(sql.Name(c.field.Name), c.field.Type)
+		}
+		values = append(values, sql.Select{From: readParquet(r.pathOf(*earlier.Delivery)), Columns: []sql.Column{{Expr: value, As: "_value"}}})
+	}
+	if c.from == "" { // all rows are read
+		return nil
+	}
+	var greatest dbsql.NullString
+	query := sql.Select{From: values, Columns: []sql.Column{{Expr: sql.As(sql.Fn("max", sql.Name("_value")), types.String)}}}
+	if err := r.DB.QueryRowContext(ctx, sql.DuckDB.Print(query, sql.Bindings{})).Scan(&greatest); err != nil {
+		return err
+	}
+	if greatest.String != c.last {
+		return fmt.Errorf("it has been read up to %s of another cursor than %s, so rows could be missed; "+
+			"put the old cursor back, or declare a new DataSource for the new one", c.last, c.field.Name)
+	}
+	return nil
 }
 
 // keepUnseen takes the rows that were loaded before out of a Parquet file, advances the cursor, and counts the rest.
@@ -149,11 +186,7 @@ func (r *run) keepUnseen(ctx context.Context, c *cursor, path string, records in
 			return 0, err
 		}
 		defer os.Remove(all)
-		unseen, err := r.unseen(c, all, inReach)
-		if err != nil {
-			return 0, err
-		}
-		if records, err = read.WriteParquet(ctx, r.DB, sql.DuckDB.Print(unseen, sql.Bindings{}), path); err != nil {
+		if records, err = read.WriteParquet(ctx, r.DB, sql.DuckDB.Print(r.unseen(c, all, inReach), sql.Bindings{}), path); err != nil {
 			return 0, err
 		}
 	}
@@ -170,13 +203,10 @@ func (r *run) keepUnseen(ctx context.Context, c *cursor, path string, records in
 }
 
 // unseen returns the rows of a file beyond those in earlier requests. Of three equal rows, with two loaded, one is new.
-func (r *run) unseen(c *cursor, path string, inReach sql.Expr) (sql.Query, error) {
-	compared := slices.Clone(r.source.Fields)
+func (r *run) unseen(c *cursor, path string, inReach sql.Expr) sql.Query {
+	compared := r.source.Fields
 	for _, earlier := range c.earlier {
-		if earlier.Delivery.Parquet == "" {
-			return nil, fmt.Errorf("request %d has been pruned, so rows that are read again cannot be told from new ones; shorten lookback", earlier.ID)
-		}
-		compared = slices.DeleteFunc(compared, func(f *model.Field) bool { return earlier.Delivery.Fields[f.Name].Kind == "" })
+		compared = heldBy(compared, earlier)
 	}
 	parts := []sql.Expr{sql.Name(parse.Raw)}
 	for _, f := range compared {
@@ -205,7 +235,7 @@ func (r *run) unseen(c *cursor, path string, inReach sql.Expr) (sql.Query, error
 	for _, name := range append(r.source.Fields.Names(), parse.Raw) {
 		unseen.Columns = append(unseen.Columns, sql.Column{Expr: sql.Of("fresh", name)})
 	}
-	return unseen, nil
+	return unseen
 }
 
 func readParquet(path string) sql.Call {

@@ -109,6 +109,26 @@ func TestSnapshots(t *testing.T) {
 	}
 }
 
+func TestReloadReadsANewFieldFromTheNewestSnapshot(t *testing.T) {
+	f := newInbox(t)
+	f.source.Source.Snapshot = true
+	f.put("a.csv", "n\n1\n")
+	f.put("b.csv", "n,note\n2,x\n")
+	f.expect("1", "2")
+	f.source.Fields = fields("n integer", "note")
+	f.expect()
+	for _, want := range []string{"[[2|x]]", "[]"} {
+		made, err := f.stage(true)
+		var got [][]string
+		for _, r := range made {
+			got = append(got, f.records(r))
+		}
+		if err != nil || fmt.Sprint(got) != want {
+			t.Errorf("got %v and %v, want %s", got, err, want)
+		}
+	}
+}
+
 func TestUndoneFileKeepsItsPlace(t *testing.T) {
 	f := newInbox(t)
 	f.put("a.csv", "n\n1\n")
@@ -119,7 +139,7 @@ func TestUndoneFileKeepsItsPlace(t *testing.T) {
 	posted := &ledger.Request{ID: 3, Object: "dtp.x", Target: "dso.x", Status: ledger.OK, Fetched: []ledger.ID{2}}
 	f.ledger.Put(posted)
 	f.put("a.csv", "n\n3\n")
-	f.refuses("a.csv", "bwc undo 3 --cascade")
+	f.refuses("a.csv", "bwc undo 3 --cascade", "only_once = false")
 	posted.Status = ledger.Undone
 	again := f.expect("3")[0]
 	again.Status = ledger.Undone

@@ -2,6 +2,8 @@ package staging_test
 
 import (
 	"archive/zip"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -72,8 +74,52 @@ func TestExcel(t *testing.T) {
 				`|||{"at":"","n":"","s":"#N/A","_line":",,,#N/A","_fault":"the cell for s has the error #N/A"}`}},
 		{name: "marks.xlsx", fields: fields("n decimal(9, 3)"), want: []string{"1234.000", "1.234", "0.500"},
 			content: workbook(t, false, []any{"n"}, nil, []any{"1.234"}, []any{1.234}, []any{"0,5"})},
+		{name: "digits.xlsx", fields: fields("d date"),
+			content: workbook(t, false, []any{"d"}, []any{240131}, []any{"010224"}, []any{2024}, []any{20240131}, []any{day.AddDate(-110, 0, 0)}, []any{2958465}),
+			want:    []string{`|{"d":"240131"}`, `|{"d":"010224"}`, `|{"d":"2024"}`, "2024-01-31", "1914-01-31", "9999-12-31"}},
+		{name: "cut.xlsx", content: rewritten(t, workbook(t, false, rows...), "</sheetData>", "", "</worksheet>", ""), refusal: []string{"cut off"}},
 		{name: "sheet.xlsx", content: workbook(t, false, rows...), reader: model.Reader{Sheet: "Items"}, refusal: []string{`"Sheet1"`}},
 		{name: "text.xlsx", content: cleanCSV, refusal: []string{"not an .xlsx"}},
+	})
+}
+
+// rewritten returns a workbook with texts in its XML replaced, given in pairs.
+func rewritten(t *testing.T, book string, pairs ...string) string {
+	from, err := zip.NewReader(strings.NewReader(book), int64(len(book)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var content strings.Builder
+	to := zip.NewWriter(&content)
+	for _, part := range from.File {
+		xml, readErr := fs.ReadFile(from, part.Name)
+		out, err := to.Create(part.Name)
+		if err = errors.Join(readErr, err); err == nil {
+			_, err = strings.NewReplacer(pairs...).WriteString(out, string(xml))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	to.Close()
+	return content.String()
+}
+
+func TestExcelFormulas(t *testing.T) {
+	pair := fields("n decimal(5, 2)", "s")
+	book := workbook(t, false, []any{"n", "s", "unused"}, []any{1001, 1002, 1003})
+	with := func(n, s, unused string, more ...string) string {
+		return rewritten(t, book, append(more, "><v>1001</v>", n, "><v>1002</v>", s, "><v>1003</v>", unused)...)
+	}
+	const number, text, noResult = `><f>0.1+0.2</f><v>0.30000000000000004</v>`, ` t="str"><f>"00"&amp;7</f><v>007</v>`, `><f>1+1</f>`
+	leftToExcel := []string{"<calcPr ", `<calcPr fullCalcOnLoad="1" `}
+	runFileCases(t, model.Excel, []fileCase{
+		{name: "saved.xlsx", content: with(number, text, noResult), fields: pair, want: []string{"0.30|007"}},
+		{name: "nothing.xlsx", content: with(`><f>1-1</f><v>0</v>`, ` t="str"><f>""</f><v></v>`, number), fields: pair, want: []string{"0.00|"}},
+		{name: "error.xlsx", content: with(` t="e"><f>1/0</f><v>#DIV/0!</v>`, text, number), fields: pair, want: []string{`|007|{"n":"#DIV/0!"}`}},
+		{name: "bare.xlsx", content: with(noResult, noResult, noResult), fields: pair, refusal: []string{"cell B3", "without its result"}},
+		{name: "empty.xlsx", content: with(number, noResult+"<v/>", number, leftToExcel...), fields: pair, refusal: []string{"cell C3"}},
+		{name: "zero.xlsx", content: with(noResult+"<v>0</v>", text, number, leftToExcel...), fields: pair, refusal: []string{"cell B3"}},
 	})
 }
 
@@ -91,6 +137,8 @@ func TestParquet(t *testing.T) {
 		{name: "typed", content: parquet(`SELECT ' 0042' AS "Item No", TIMESTAMP '2024-01-31' AS due_date, 1234.5 AS amount`), want: cleanRecords[:1]},
 		{name: "no loss", content: parquet(`SELECT 7.125 AS d, 2.6::DOUBLE AS rowid, TIMESTAMPTZ '2024-01-31 10:00:00+02' AS t`),
 			fields: fields("d decimal(9, 2)", "rowid integer", "t timestamp"), want: []string{`||2024-01-31 08:00:00|{"d":"7.125","rowid":"2.6"}`}},
+		{name: "marks", content: parquet(`SELECT '1,5' AS written, 1.234::DOUBLE AS stored, 7 AS n`),
+			fields: fields("written decimal(9, 3)", "stored decimal(9, 3)", "n integer"), want: []string{"1.500|1.234|7"}},
 		{name: "list", content: parquet(`SELECT [1] AS n`), fields: fields("n integer"), refusal: []string{"cannot hold"}},
 		{name: "cut", content: parquet(`SELECT 1 AS n`)[:50], refusal: []string{"not a whole Parquet"}},
 	})

@@ -3,6 +3,7 @@ package staging
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"bwc/compiler/model"
@@ -18,6 +19,8 @@ type history struct {
 	byName map[string]past
 	// byHash names a standing file with records, for each content.
 	byHash map[string]string
+	// incomplete is the newest snapshot, if the DataSource has gained a field since. A reload takes it again.
+	incomplete *ledger.Request
 }
 
 // past is what has been loaded from one path.
@@ -43,7 +46,17 @@ func newHistory(source *model.Dataset, l *ledger.Ledger, reload bool) *history {
 		}
 		h.byName[r.Delivery.File] = p
 	}
+	if source.Source.Snapshot && reload {
+		if psa := l.PSA(source.Address); len(psa) > 0 && len(heldBy(source.Fields, psa[len(psa)-1])) < len(source.Fields) {
+			h.incomplete = psa[len(psa)-1]
+		}
+	}
 	return h
+}
+
+// heldBy returns the fields that a request was read with.
+func heldBy(fields model.Fields, r *ledger.Request) model.Fields {
+	return slices.DeleteFunc(slices.Clone(fields), func(f *model.Field) bool { return r.Delivery.Fields[f.Name].Kind == "" })
 }
 
 func (h *history) remember(d ledger.Delivery, records int64) {
@@ -61,7 +74,7 @@ func (h *history) knows(name string) bool {
 // skips reports whether a file with this content has nothing new.
 func (h *history) skips(name, hash string) bool {
 	p := h.byName[name]
-	return p.standing != nil && p.standing.Delivery.Hash == hash ||
+	return p.standing != nil && p.standing.Delivery.Hash == hash && p.standing != h.incomplete ||
 		len(p.undone) > 0 && p.undone[len(p.undone)-1].Delivery.Hash == hash && !h.reload
 }
 
@@ -97,7 +110,7 @@ func (h *history) admit(s *Staged) error {
 		s.Delivery.Place = placeOf(p.undone[0])
 		if undos := h.overtaking(s.Delivery.Place); len(undos) > 0 {
 			return fmt.Errorf("it keeps the place of the undone request %d, but later files stand posted, and it must not overwrite them. "+
-				"Give %s, then run again", p.undone[0].ID, strings.Join(undos, " and "))
+				"Undo their postings, with only_once = false meanwhile if a DTP has it, so that the next run posts them again: %s", p.undone[0].ID, strings.Join(undos, " and "))
 		}
 	}
 	h.remember(s.Delivery, s.Records)

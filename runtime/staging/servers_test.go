@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -96,6 +97,48 @@ func TestCursor(t *testing.T) {
 	}
 }
 
+func TestCursorNeverSkipsRowsQuietly(t *testing.T) {
+	for _, engine := range []string{"postgres", "mysql", "sqlite"} {
+		t.Run(engine, func(t *testing.T) {
+			address, exec := connect(t, engine)
+			exec("DROP TABLE IF EXISTS counters", "CREATE TABLE counters (id int, version int, code varchar(9))", "INSERT INTO counters VALUES (100, 1, '9')")
+			f := newFixture(t, newStager(t), model.Reader{Format: model.Database, URL: address, Table: "counters", Cursor: "code"},
+				fields("id integer", "version integer", "code integer"))
+			f.refuses("is text", "cast it")
+			f.source.Source.Reader.Cursor = "id"
+			f.expect("100|1|9")
+			f.source.Source.Reader.Cursor = "version"
+			f.refuses("up to 100 of another cursor")
+		})
+	}
+}
+
+func TestPruneKeepsWhatACursorNeeds(t *testing.T) {
+	address, exec := connect(t, "sqlite")
+	exec("CREATE TABLE events (id text, n int)")
+	f := newFixture(t, newStager(t), model.Reader{Format: model.Database, URL: address, Table: "events", Cursor: "n", LookbackCount: 5}, fields("id", "n integer"))
+	for _, n := range []string{"NULL", "10", "12", "20", "22"} {
+		exec("INSERT INTO events VALUES ('a', " + n + ")")
+		f.expect("a|" + strings.TrimPrefix(n, "NULL"))
+	}
+	needed, dropped := staging.Needed(f.source, f.ledger), map[ledger.ID]bool{}
+	for _, r := range f.ledger.All() {
+		if !slices.Contains(needed, r.ID) {
+			dropped[r.ID], r.Delivery.Parquet = true, ""
+		}
+	}
+	// With request 4 undone, the cursor would stand at 12, among the dropped rows.
+	if got := fmt.Sprint(needed, ledger.IDs(staging.Stranded(f.source, f.ledger, dropped))); got != "[1 4 5] [4]" {
+		t.Errorf("needed and stranded are %s, want [1 4 5] [4]", got)
+	}
+	f.ledger.Get(5).Status = ledger.Undone
+	f.source.Fields = append(f.source.Fields, fields("note")...) // the kept rows lack it, and are still known
+	exec("ALTER TABLE events ADD note DEFAULT 'x'", "INSERT INTO events (id, n) VALUES ('late', 18), ('tie', 20)")
+	f.expect("late|18|x", "tie|20|x", "a|22|x")
+	f.source.Source.Reader.LookbackCount = 10
+	f.refuses("request 3 has been pruned", "lookback")
+}
+
 func TestDatabaseSnapshot(t *testing.T) {
 	const exact = "12345678901234567890.123456789"
 	for engine, c := range map[string]struct {
@@ -116,6 +159,9 @@ func TestDatabaseSnapshot(t *testing.T) {
 			f.expect()
 			exec("DELETE FROM items", "INSERT INTO items VALUES (NULL, NULL)")
 			f.expect("|")
+			exec("DROP TABLE items", "CREATE TABLE items (amount numeric(9, 3), written text)", "INSERT INTO items VALUES (1.234, '1,5')")
+			f.source.Fields = fields("amount decimal(9, 3)", "written decimal(9, 3)")
+			f.expect("1.234|1.500")
 		})
 	}
 }

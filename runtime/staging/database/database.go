@@ -8,10 +8,16 @@ import (
 	"strings"
 )
 
+// Column is a column of a query.
+type Column struct {
+	Name   string
+	IsText bool
+}
+
 // Source is a connection that reads in one read-only transaction.
 type Source interface {
-	// Columns returns the names of a query's columns.
-	Columns(ctx context.Context, query string) ([]string, error)
+	// Columns describes a query without running it.
+	Columns(ctx context.Context, query string) ([]Column, error)
 	// Rows calls each with every row of a query, as a line of CSV with its end. A null is an empty cell.
 	Rows(ctx context.Context, query string, each func(line []byte) error) error
 	// Identifier quotes a name.

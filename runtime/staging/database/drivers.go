@@ -32,13 +32,19 @@ func begin(ctx context.Context, db *sql.DB, options *sql.TxOptions) (session, er
 	return session{db, tx}, err
 }
 
-func (s session) Columns(ctx context.Context, query string) ([]string, error) {
+func (s session) Columns(ctx context.Context, query string) ([]Column, error) {
 	rows, err := s.tx.QueryContext(ctx, query+" LIMIT 0")
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	return rows.Columns()
+	described, err := rows.ColumnTypes()
+	columns := make([]Column, len(described))
+	for i, c := range described {
+		typeName := strings.ToUpper(c.DatabaseTypeName())
+		columns[i] = Column{c.Name(), strings.Contains(typeName, "CHAR") || strings.Contains(typeName, "TEXT")}
+	}
+	return columns, err
 }
 
 func (s session) Rows(ctx context.Context, query string, each func([]byte) error) error {

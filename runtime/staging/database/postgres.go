@@ -3,8 +3,10 @@ package database
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 type postgres struct{ conn *pgconn.PgConn }
@@ -31,15 +33,16 @@ func openPostgres(ctx context.Context, address string) (Source, error) {
 	return p, nil
 }
 
-func (p postgres) Columns(ctx context.Context, query string) (names []string, err error) {
+func (p postgres) Columns(ctx context.Context, query string) (columns []Column, err error) {
 	description, err := p.conn.Prepare(ctx, "", query, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, field := range description.Fields {
-		names = append(names, field.Name)
+		isText := slices.Contains([]uint32{pgtype.TextOID, pgtype.VarcharOID, pgtype.BPCharOID}, field.DataTypeOID)
+		columns = append(columns, Column{field.Name, isText})
 	}
-	return names, nil
+	return columns, nil
 }
 
 // rowWriter relies on the protocol, which sends each row of a COPY as one message.

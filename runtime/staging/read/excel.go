@@ -1,8 +1,6 @@
 package read
 
 import (
-	"archive/zip"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,79 +14,6 @@ import (
 
 	"bwc/compiler/types"
 )
-
-const maxWorkbookBytes = 2 << 30
-
-// workbook streams the rows of a sheet.
-type workbook struct {
-	file     *excelize.File
-	from1904 bool
-	// What the cells of numeric fields have shown: a comma, and three digits after a point.
-	sawComma, sawThousands bool
-	askTypes               bool
-}
-
-type sheetRow struct {
-	sheet  string
-	number int
-	cells  []string
-}
-
-func (j Job) openWorkbook(path string) (*workbook, error) {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return nil, errors.New("it is not an .xlsx workbook, or is cut off or protected by a password; save it as .xlsx, or read text with a csv block")
-	}
-	defer archive.Close()
-	var unpacked uint64
-	for _, part := range archive.File {
-		if unpacked += min(part.UncompressedSize64, maxWorkbookBytes+1); unpacked > maxWorkbookBytes {
-			return nil, fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save the sheet as CSV", maxWorkbookBytes>>30)
-		}
-	}
-	file, err := excelize.OpenFile(path, excelize.Options{RawCellValue: true, TmpDir: j.Scratch, UnzipXMLSizeLimit: 128 << 20})
-	if err != nil {
-		return nil, damaged(err)
-	}
-	properties, err := file.GetWorkbookProps()
-	return &workbook{file: file, from1904: properties.Date1904 != nil && *properties.Date1904}, err
-}
-
-// sheet returns the name of the wanted sheet, or of the first that is visible.
-func (w *workbook) sheet(wanted string) (string, error) {
-	sheets := w.file.GetSheetList()
-	for _, name := range sheets {
-		if visible, _ := w.file.GetSheetVisible(name); wanted == "" && visible || strings.EqualFold(name, wanted) {
-			return name, nil
-		}
-	}
-	return "", fmt.Errorf("there is no sheet %q among %s; check sheet", wanted, listed(sheets))
-}
-
-// rows calls each with the stored, or else the displayed, values of every row that is not blank, until it returns false.
-func (w *workbook) rows(ctx context.Context, sheet string, raw bool, each func(sheetRow) (bool, error)) error {
-	sheet, err := w.sheet(sheet)
-	if err != nil {
-		return err
-	}
-	rows, err := w.file.Rows(sheet)
-	if err != nil {
-		return damaged(err)
-	}
-	defer rows.Close()
-	for number := 1; ctx.Err() == nil && rows.Next(); number++ {
-		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
-		if err != nil {
-			return damaged(err)
-		}
-		if filled(cells) > 0 {
-			if more, err := each(sheetRow{sheet, number, cells}); !more || err != nil {
-				return err
-			}
-		}
-	}
-	return cmp.Or(ctx.Err(), rows.Error())
-}
 
 var cellErrors = []string{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 
@@ -149,7 +74,10 @@ func (w *workbook) add(s *spool, at positions, row sheetRow) error {
 			continue
 		}
 		field, stored := s.Fields[i], row.cells[column]
-		cells[i] = w.cell(s, i, stored)
+		if w.lacksResult(row, column) {
+			return fmt.Errorf("the formula in cell %s was saved without its result; open the workbook in a spreadsheet program and save it, or have values written", row.cellName(column))
+		}
+		cells[i] = w.cell(s, i, row, column)
 		switch {
 		case field.Type.Kind == types.StringKind && slices.Contains(cellErrors, stored) && !slices.Contains(s.Reader.NullValues, stored):
 			// In any other type, the text of an error is unreadable by itself.
@@ -166,25 +94,49 @@ func (w *workbook) add(s *spool, at positions, row sheetRow) error {
 	if w.sawComma && w.sawThousands && !w.askTypes {
 		return errNeedsCellTypes
 	}
+	if filled(row.cells) == 0 {
+		return nil
+	}
 	return s.add(cells, fault, line)
 }
 
 func (w *workbook) isText(row sheetRow, column int) bool {
-	name, _ := excelize.CoordinatesToCellName(column+1, row.number) // the cell has just been read
-	kind, _ := w.file.GetCellType(row.sheet, name)
+	kind, _ := w.file.GetCellType(row.sheet, row.cellName(column))
 	return kind != excelize.CellTypeNumber && kind != excelize.CellTypeUnset
 }
 
+// lacksResult reports whether a cell is a formula with only the placeholder that a library has left for its result.
+func (w *workbook) lacksResult(row sheetRow, column int) bool {
+	if stored := row.cells[column]; !w.uncalculated || stored != "" && stored != "0" {
+		return false
+	}
+	formula, _ := w.file.GetCellFormula(row.sheet, row.cellName(column))
+	return formula != ""
+}
+
+// isSerial tells a day's serial number from digits such as 2024 or 240131. Five digits are one from 1927 to 2173.
+// Only a number outside those years is worth holding the sheet in memory, to see if it is displayed as a date.
+func (w *workbook) isSerial(row sheetRow, column int) bool {
+	const endOfTime = "2958465" // 31 December 9999
+	stored := row.cells[column]
+	if whole, _, _ := strings.Cut(stored, "."); len(whole) == 5 && whole[0] != '0' || whole == endOfTime {
+		return true
+	}
+	shown, _ := w.file.GetCellValue(row.sheet, row.cellName(column), excelize.Options{})
+	return shown != stored
+}
+
 // cell returns the text for a field from a stored value.
-func (w *workbook) cell(s *spool, field int, stored string) string {
+func (w *workbook) cell(s *spool, field int, row sheetRow, column int) string {
+	stored := row.cells[column]
 	number, err := strconv.ParseFloat(stored, 64)
 	if err != nil || strings.Trim(stored, "0123456789.-+E") != "" {
 		return stored
 	}
 	switch t := s.Fields[field].Type; {
 	case t.Kind == types.DateKind || t.Kind == types.TimestampKind:
-		if s.Fields[field].Format == "" || len(stored) == 5 || strings.Index(stored, ".") == 5 { // unlike 240131, which has a format
-			return cmp.Or(w.moment(number), stored)
+		if moment := w.moment(number); moment != "" && w.isSerial(row, column) {
+			return moment
 		}
 	case t.Kind == types.FloatKind:
 		return s.number(field, stored)

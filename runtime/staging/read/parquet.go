@@ -62,6 +62,7 @@ func (j Job) parquet(ctx context.Context, path string) (Result, error) {
 		return Result{}, err
 	}
 	t := table{path: path, pointByDefault: true, Cells: parse.Cells{From: readParquet(), Texts: map[string]sql.Expr{}, Values: map[string]sql.Expr{}}}
+	isText := map[string]bool{}
 	for i, f := range j.Fields {
 		if at[i] == absent {
 			continue
@@ -77,7 +78,8 @@ func (j Job) parquet(ctx context.Context, path string) (Result, error) {
 		case typeName == "TIMESTAMPTZ":
 			column = sql.Fn("timezone", sql.Text("UTC"), column)
 		}
-		t.Texts[f.Name] = sql.As(column, types.String)
+		t.Texts[f.Name], isText[f.Name] = sql.As(column, types.String), typeName == "VARCHAR"
 	}
+	t.markStoredNumbers(j.Fields, isText)
 	return j.store(ctx, t)
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"bwc/compiler/model"
@@ -90,6 +91,19 @@ type table struct {
 	native bool
 }
 
+// markStoredNumbers gives columns of numbers the nativeMark, if a column of text may settle on the comma.
+func (t *table) markStoredNumbers(fields model.Fields, isText map[string]bool) {
+	if !slices.ContainsFunc(fields, func(f *model.Field) bool { return f.Type.Numeric() && isText[f.Name] }) {
+		return
+	}
+	t.native = true
+	for _, f := range fields {
+		if text := t.Texts[f.Name]; text != nil && f.Type.Numeric() && !isText[f.Name] {
+			t.Texts[f.Name] = sql.Fn("replace", text, sql.Text("."), sql.Text(nativeMark))
+		}
+	}
+}
+
 // cells returns the cells with the settled decimal mark in place of the nativeMark.
 func (t table) cells(fields model.Fields, c parse.Conventions) parse.Cells {
 	cells, mark := t.Cells, "."
@@ -98,7 +112,7 @@ func (t table) cells(fields model.Fields, c parse.Conventions) parse.Cells {
 	}
 	cells.Texts = maps.Clone(cells.Texts)
 	for _, f := range fields {
-		if t.native && f.Type.Numeric() {
+		if t.native && f.Type.Numeric() && cells.Texts[f.Name] != nil {
 			cells.Texts[f.Name] = sql.Fn("replace", cells.Texts[f.Name], sql.Text(nativeMark), sql.Text(mark))
 		}
 	}

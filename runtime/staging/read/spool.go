@@ -27,6 +27,8 @@ type spool struct {
 	row    []string
 	faulty bool
 	native bool // some cell has a nativeMark
+	// isText names the fields that come from columns of text, in a source whose columns have types.
+	isText map[string]bool
 }
 
 var spoolDialect = dialect{delimiter: ",", quote: `"`}
@@ -106,6 +108,7 @@ func (s *spool) table(ctx context.Context) (table, error) {
 	for i, f := range s.Fields {
 		t.Texts[f.Name] = cells[i]
 	}
+	t.markStoredNumbers(s.Fields, s.isText)
 	if s.faulty {
 		t.Fault, t.Line = sql.Fn("nullif", cells[n], sql.Text("")), cells[n+1]
 	}
