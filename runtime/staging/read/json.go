@@ -219,6 +219,10 @@ func (j Job) jsonDocument(ctx context.Context, from io.Reader, each func(record 
 			_, err = d.ReadToken()
 		}
 		switch syntax, broken := errors.AsType[*jsontext.SyntacticError](err); {
+		case errors.Is(err, errLongRecord):
+			return errLongRecord
+		case broken && strings.Contains(syntax.Err.Error(), "max depth"):
+			return errDeepJSON
 		case broken:
 			return fmt.Errorf("it is not valid JSON at byte %d (%w); have it delivered again", syntax.ByteOffset, syntax.Err)
 		case errors.Is(err, io.EOF) && !found:

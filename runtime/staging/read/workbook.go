@@ -14,7 +14,11 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-const maxWorkbookBytes = 2 << 30
+const (
+	maxWorkbookBytes = 2 << 30
+
+	formulaEnd, sheetEnd = "</f>", "worksheet>"
+)
 
 // workbook streams the rows of a sheet.
 type workbook struct {
@@ -50,13 +54,20 @@ func (j Job) openWorkbook(path string) (*workbook, error) {
 			return nil, fmt.Errorf("the workbook unpacks to more than the limit of %d GiB; save the sheet as CSV", maxWorkbookBytes>>30)
 		}
 	}
-	var found formulas
+	var someFormula, bareFormula bool
 	for _, part := range archive.File {
-		if matched, _ := filepath.Match("xl/worksheets/*.xml", part.Name); matched {
-			if err := found.scan(part); err != nil {
-				return nil, damaged(err)
-			}
+		isSheet, _ := filepath.Match("xl/worksheets/*.xml", part.Name)
+		if !isSheet && part.Name != "xl/sharedStrings.xml" {
+			continue
 		}
+		found, err := search(part, formulaEnd, formulaEnd+"</c>", sheetEnd)
+		if err != nil {
+			return nil, err
+		}
+		if isSheet && !found[sheetEnd] { // a stream of rows would end quietly where the XML does
+			return nil, damaged(fmt.Errorf("%s has no end", part.Name))
+		}
+		someFormula, bareFormula = someFormula || found[formulaEnd], bareFormula || found[formulaEnd+"</c>"]
 	}
 	file, err := excelize.OpenFile(path, excelize.Options{RawCellValue: true, TmpDir: j.Scratch, UnzipXMLSizeLimit: 128 << 20})
 	if err != nil {
@@ -65,37 +76,34 @@ func (j Job) openWorkbook(path string) (*workbook, error) {
 	properties, err := file.GetWorkbookProps()
 	calculation, _ := file.GetCalcProps() // it fails only where the call before has
 	isSet := func(flag *bool) bool { return flag != nil && *flag }
-	return &workbook{file: file, from1904: isSet(properties.Date1904), uncalculated: found.bare || found.some && isSet(calculation.FullCalcOnLoad)}, err
+	return &workbook{file: file, from1904: isSet(properties.Date1904), uncalculated: bareFormula || someFormula && isSet(calculation.FullCalcOnLoad)}, err
 }
 
-// formulas says whether sheets have some, and one with no value at all.
-type formulas struct{ some, bare bool }
-
-// scan also makes sure that the sheet is whole, since a stream of rows ends quietly where its XML breaks off.
-func (f *formulas) scan(sheet *zip.File) error {
-	xml, err := sheet.Open()
+// search reports which of some short texts a part has. It refuses a cell that is too long, before that is held in memory.
+func search(part *zip.File, texts ...string) (found map[string]bool, err error) {
+	xml, err := part.Open()
 	if err != nil {
-		return err
+		return nil, damaged(err)
 	}
 	defer xml.Close()
 	const overlap = 64
-	window, whole := make([]byte, 64<<10), false
-	for {
-		n, err := io.ReadFull(xml, window[overlap:])
-		has := func(text string) bool { return bytes.Contains(window[:overlap+n], []byte(text)) }
-		f.some, f.bare = f.some || has("</f>"), f.bare || has("</f></c>")
-		whole = whole || has("worksheet>")
-		switch {
-		case err == nil:
-			copy(window, window[n:])
-		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return err
-		case !whole:
-			return fmt.Errorf("%s has no end", sheet.Name)
-		default:
-			return nil
+	window, found := make([]byte, 64<<10), map[string]bool{}
+	for sinceTag := 0; err == nil; copy(window, window[len(window)-overlap:]) {
+		var n int
+		n, err = io.ReadFull(xml, window[overlap:])
+		for _, text := range texts {
+			found[text] = found[text] || bytes.Contains(window[:overlap+n], []byte(text))
+		}
+		if sinceTag += n; bytes.IndexByte(window[:overlap+n], '<') >= 0 {
+			sinceTag = 0
+		} else if sinceTag > maxRecordBytes {
+			return nil, errLongRecord
 		}
 	}
+	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, damaged(err)
+	}
+	return found, nil
 }
 
 // sheet returns the name of the wanted sheet, or of the first that is visible.
