@@ -2,6 +2,7 @@ package spec
 
 import (
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/hcl/v2"
@@ -17,7 +18,7 @@ func FuzzPieces(f *testing.F) {
 	f.Add("a {\n}\n\uFEFFb {\n}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		pieced := parsePieces("m.hcl", []byte(text))
-		if pieced == nil {
+		if pieced == nil || !utf8.ValidString(text) { // HCL miscounts lines after bytes that are not UTF-8
 			return
 		}
 		plain, diags := parseBody("m.hcl", []byte(text), hcl.InitialPos)
