@@ -29,11 +29,36 @@ var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
 	hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
 }
 
-// checkLimits reads HCL's tokens, which takes no recursion, and refuses text whose tree would be too deep.
+// checkLimits refuses text whose tree would be too deep.
 func checkLimits(name string, text []byte, start hcl.Pos) hcl.Diagnostics {
 	if farFromLimits(text) {
 		return nil
 	}
+	// A token takes about 100 bytes, so a fault near the start is found before the rest is lexed.
+	for size := 64 << 10; size < len(text); size *= 4 {
+		if diags := checkTokens(name, beforeOpenComment(text[:size]), start); diags.HasErrors() {
+			return diags
+		}
+	}
+	return checkTokens(name, text, start)
+}
+
+// beforeOpenComment cuts off a comment that may lack its end, and would be lexed as code.
+func beforeOpenComment(text []byte) []byte {
+	for rest := text; ; {
+		_, comment, opens := bytes.Cut(rest, []byte("/*"))
+		if !opens {
+			return text
+		}
+		var closes bool
+		if _, rest, closes = bytes.Cut(comment, []byte("*/")); !closes {
+			return text[:len(text)-len(comment)-len("/*")]
+		}
+	}
+}
+
+// checkTokens counts levels and operators in HCL's tokens, which takes no recursion.
+func checkTokens(name string, text []byte, start hcl.Pos) hcl.Diagnostics {
 	type level struct {
 		closer           hclsyntax.TokenType
 		outer, operators int // how many operators came before the level, and how many up to here

@@ -65,6 +65,8 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("[", 100) + strings.Repeat("]", 100):     "Nested too deeply",
 		strings.Repeat(`(")"`, n):                               "Nested too deeply",
 		strings.Repeat(`"${`, n):                                "Nested too deeply",
+		"1 /*" + strings.Repeat("(", 100_000) + "*/":            "",
+		strings.Repeat("(", spec.MaxFileSize-100):               "Nested too deeply",
 		strings.Repeat("!", n) + "true":                         "Expression too long",
 		"(" + strings.Repeat("a ? b :\n", n) + "c)":             "Expression too long",
 		"a" + strings.Repeat("[b]", n):                          "Expression too long",
