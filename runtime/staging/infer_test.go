@@ -28,6 +28,10 @@ func TestInfer(t *testing.T) {
 				`wert = decimal(18, 2) for_2 = { type = boolean|column = "$${x}"|semantic_key = [beleg, pos]`},
 		"log.jsonl": {strings.Repeat(`{"user": {"id": 1}, "at": "2024-01-31T10:00:00Z", "fee": 0.125}`+"\n", 2),
 			`user_id = { type = integer, column = "user.id" } at = timestamp fee = decimal(18, 3)|cube "log"|records = 1`},
+		"bare.csv": {"1,1E5,\"1,234\"\n2,2E3,\"2,500\"\n",
+			`header = false|decimal_mark = "."|column_1 = integer column_2 = string column_3 = integer|the 2 records`},
+		"answer.json": {`{"tags": [[{}]], "data": {"items": [{"id": 1, "parts": [{}]}, {"id": 2}]}}`, `records = "data.items"|id = integer|the 2 records`},
+		"orders.json": {`{"id": 1, "parts": [{}]}` + "\n" + `{"id": 2}`, `path = "orders.json" }|the 2 records`},
 		"book.xlsx": {workbook(t, false, []any{"Title"}, []any{"No", "Day", "Price"}, []any{"01", time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC), 5}),
 			`excel {|no = string day = date|price = decimal(18, 2)`},
 	} {

@@ -62,7 +62,11 @@ func block(name string, attributes ...attribute) string {
 func (f *file) hcl() string {
 	reader := f.job.Reader
 	settings := []attribute{{name: "path", value: quoted(reader.Path)}}
+	if reader.NoHeader {
+		settings = append(settings, attribute{"header", "false", "the first line is a record, since it begins with a number or a date"})
+	}
 	for _, a := range []attribute{
+		{"records", reader.Records, "the file is one object, and this is its first array of objects"},
 		{"encoding", reader.Encoding, "the file is not UTF-8"},
 		{"decimal_mark", reader.DecimalMark, "no value settles it"},
 		{"date_format", reader.DateFormat, "no value tells whether the day or the month comes first"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,9 +67,29 @@ type file struct {
 	key     []string
 }
 
+// findColumns also guesses where the records are: in a JSON member, or from the first line on.
+func (f *file) findColumns(ctx context.Context) ([]read.Column, error) {
+	reader := &f.job.Reader
+	if reader.Format == model.JSON {
+		reader.Records = read.WrappedRecords(f.local)
+	}
+	columns, err := f.job.Columns(ctx, f.local)
+	if err != nil {
+		return nil, err
+	}
+	// Later columns may well be named for years or days.
+	if reader.Format == model.CSV && regexp.MustCompile(numberLike).MatchString(columns[0].Name) {
+		reader.NoHeader = true
+		for i := range columns {
+			columns[i].Name = fmt.Sprint("column_", i+1)
+		}
+	}
+	return slices.DeleteFunc(columns, func(c read.Column) bool { return c.Name == "" }), nil
+}
+
 // study reads the file as text to choose the types, and again with them to find a key.
 func (f *file) study(ctx context.Context) error {
-	columns, err := f.job.Columns(ctx, f.local)
+	columns, err := f.findColumns(ctx)
 	if err != nil {
 		return err
 	}

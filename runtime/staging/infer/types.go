@@ -65,7 +65,7 @@ func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter
 			field.Type = t
 			continue
 		}
-		n, err := f.counts(ctx, f.distinct(field), sql.Fn("count", text), countIf(has(`^[-+]?0\d|^\+\d+$|^\d{16,}$|^\d+ \d`)),
+		n, err := f.counts(ctx, f.distinct(field), sql.Fn("count", text), countIf(has(`^[-+]?0\d|^\+\d+$|^\d{16,}$|^\d+ \d|^\d+[eE]\d+$`)),
 			countIf(has(`^(?i:true|false|yes|no)$`)), countIf(has(`^(?:19|2\d|99)\d{6}$|^0{8}$`)), countIf(has(dateLike)), countIf(has(numberLike)))
 		if err != nil {
 			return err
@@ -100,7 +100,7 @@ func (f *file) chooseTypes(ctx context.Context, columns []read.Column, delimiter
 			ambiguous = fitting[0]
 		}
 	}
-	if settled == "" && delimiter != "" && delimiter != "," {
+	if settled == "" && delimiter != "" {
 		f.job.Reader.DecimalMark = ambiguous
 	}
 	return f.sizeDecimals(ctx, marks[0])

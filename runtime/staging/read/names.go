@@ -3,6 +3,7 @@ package read
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ type Column struct {
 	Type types.Type
 }
 
-// Columns guesses the columns of a file.
+// Columns guesses the columns of a file. Some may have no name.
 func (j Job) Columns(ctx context.Context, path string) (columns []Column, err error) {
 	switch j.Reader.Format {
 	case model.Parquet:
@@ -37,8 +38,7 @@ func (j Job) Columns(ctx context.Context, path string) (columns []Column, err er
 	default:
 		columns, err = j.csvColumns(path)
 	}
-	columns = slices.DeleteFunc(columns, func(c Column) bool { return c.Name == "" })
-	if err == nil && len(columns) == 0 {
+	if err == nil && !slices.ContainsFunc(columns, func(c Column) bool { return c.Name != "" }) {
 		err = errors.New("it has no named columns")
 	}
 	return columns, err
@@ -132,6 +132,41 @@ func (j Job) jsonColumns(ctx context.Context, path string) (columns []Column, er
 		return nil
 	})
 	return columns, err
+}
+
+// WrappedRecords returns the path of the first array of objects in a JSON file that is a single object, or "".
+func WrappedRecords(path string) (records string) {
+	t, err := openText(path, "", 0)
+	if err != nil {
+		return "" // reading the file reports it
+	}
+	defer t.close()
+	in := &boundedReader{Reader: t}
+	d := jsontext.NewDecoder(in, jsontext.AllowDuplicateNames(true))
+	if d.PeekKind() != '{' {
+		return ""
+	}
+	for arrays := 0; ; in.since = 0 {
+		token, err := d.ReadToken()
+		if err != nil {
+			return ""
+		}
+		switch token.Kind() {
+		case '[':
+			if arrays++; arrays == 1 && records == "" && d.PeekKind() == '{' {
+				records = strings.Join(slices.Collect(d.StackPointer().Tokens()), ".")
+			}
+		case ']':
+			arrays--
+		}
+		if d.StackDepth() == 0 {
+			break
+		}
+	}
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) { // it was the first of many records
+		return ""
+	}
+	return records
 }
 
 // IsUndecodable reports whether reading failed because a file is in another encoding.
