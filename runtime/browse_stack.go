@@ -196,7 +196,7 @@ func (s StackReader) holds(ctx context.Context, ids []int64, limit int64) ([]hol
 	for i := range fields {
 		on = sql.And(on, sql.Eq(sql.Of(holder, plan.HoldColumn(i)), sql.Of(held, plan.HoldColumn(i))))
 	}
-	holders := sql.Select{From: s.waiting(), Where: sql.And(among(sql.Name(positionColumn), ids), sql.Not(isHeld))}
+	holders := sql.Select{From: plan.Unedited(s.dtp), Where: sql.And(among(sql.Name(positionColumn), ids), sql.Not(isHeld))}
 	pairs := sql.Select{
 		Columns: []sql.Column{{Expr: sql.Fn("min", first), As: holder}, {Expr: position, As: held}},
 		From:    sql.Select{From: s.waiting(), Where: isHeld}, As: held,

@@ -85,7 +85,7 @@ func newTab(t *testing.T) tab {
 	browser := rod.New().ControlURL(control).WithPanic(func(cause any) { t.Fatal(cause) }).MustConnect()
 	t.Cleanup(browser.MustClose)
 
-	page := browser.MustPage().MustSetViewport(1360, 800, 1, false).Timeout(2 * time.Minute)
+	page := browser.MustPage().MustSetViewport(1360, 690, 1, false).Timeout(2 * time.Minute)
 	go page.EachEvent(
 		func(e *proto.RuntimeExceptionThrown) {
 			t.Errorf("a script failed: %s", e.ExceptionDetails.Exception.Description)

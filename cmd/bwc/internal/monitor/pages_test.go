@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -138,11 +139,17 @@ func TestAnotherWritersRunIsSeenLive(t *testing.T) {
 		s.post("/run", nil).shows(http.StatusConflict, "a run is still going")
 		s.post("/run/stop", nil)
 		s.jobs.running.Wait()
+		if stopped := s.jobs.latest(); !errors.Is(stopped.Err, errStopped) || len(stopped.Outcomes) > 0 {
+			t.Errorf("the stopped run is %+v", stopped)
+		}
 	})
 	if !seen {
 		t.Fatal("dtp.sales reported no progress")
 	}
 	s.get("/run").shows(http.StatusOK, "It was stopped", "not run")
+	s.deliver("orders_2.csv", "0007,10,2026-03-01,C1,M10,1,1.00")
+	s.load(nil)
+	s.get("/run").shows(http.StatusOK, "Latest requests", "orders_2.csv")
 	if s.get("/activity").lacks("data-busy").html == before.html {
 		t.Error("the stamp has not changed, so open pages stay stale")
 	}

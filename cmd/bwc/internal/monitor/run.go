@@ -62,6 +62,9 @@ func runs(v visit) (view, error) {
 			})
 			return nil
 		})
+		if p.Job != nil && (p.Writer != nil || len(p.Latest) > 0 && p.Latest[0].StartedAt.After(p.Job.FinishedAt)) {
+			p.Job = nil // a later run has taken its place
+		}
 	}
 	return view{Template: "run", Title: "Run", Section: "/run", Data: p}, err
 }

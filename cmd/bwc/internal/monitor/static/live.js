@@ -10,13 +10,14 @@ async function fetchPage(url) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-// replace gives an element new content, and keeps the keyboard's place in it.
-function replace(element, fresh) {
-  if (!fresh || element.innerHTML === fresh.innerHTML) return;
-  const controls = () => [...element.querySelectorAll("a, button, summary")];
-  const focused = element.contains(document.activeElement) && document.activeElement.outerHTML;
-  element.replaceChildren(...fresh.childNodes);
-  controls().find((control) => control.outerHTML === focused)?.focus({ preventScroll: true });
+// update gives an element new content. What has not changed stays, with its focus and any click under way.
+function update(element, fresh) {
+  const [old, now] = [[...element.childNodes], [...fresh.childNodes]];
+  if (old.length !== now.length) return element.replaceChildren(...now);
+  for (const [i, child] of old.entries()) {
+    if (child.cloneNode().isEqualNode(now[i].cloneNode())) update(child, now[i]);
+    else child.replaceWith(now[i]);
+  }
 }
 
 async function refresh() {
@@ -26,9 +27,9 @@ async function refresh() {
   const parts = document.querySelectorAll("[data-live]");
   if (parts.length > 0 && (stamp !== shown || following)) {
     const page = await fetchPage(location.href);
-    for (const part of parts) replace(part, page.getElementById(part.id));
+    for (const part of parts) update(part, page.getElementById(part.id) ?? part);
   }
-  replace(activity, fresh);
+  update(activity, fresh);
   shown = stamp;
 }
 
