@@ -55,6 +55,7 @@ type recordPage struct {
 }
 
 // input is a field in the form. Was is posted with it, so that only what the visitor changes is edited.
+// A line that could not be split has no such values, and is given whole.
 type input struct {
 	*model.Field
 	Was, Value        string
@@ -116,7 +117,7 @@ func correctRecord(v visit) (string, error) {
 	}
 	var assignments []runtime.Assignment
 	for _, name := range slices.Sorted(maps.Keys(v.PostForm)) {
-		if field, ok := strings.CutPrefix(name, valuePrefix); ok && v.PostFormValue(name) != v.PostFormValue(wasPrefix+field) {
+		if field, ok := strings.CutPrefix(name, valuePrefix); ok && !slices.Equal(v.PostForm[name], v.PostForm[wasPrefix+field]) {
 			assignments = append(assignments, runtime.Assignment{Field: field, Value: v.PostFormValue(name)})
 		}
 	}

@@ -66,6 +66,27 @@ func TestCorrectAndDiscardOneRecord(t *testing.T) {
 	s.get(unreadable).shows(http.StatusOK, "Corrections so far", "quantity x 3")
 }
 
+func TestCorrectALineThatCouldNotBeSplit(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Access{})
+	s.deliver("orders_2.csv", "0007;10", "0008,10,2026-03-01,C1,M10,1,1.00")
+	s.load(nil)
+
+	line := s.get(s.get(ordersStack).find(`href="([^"]*reason=unreadable[^"]*)"`)[0]).find(recordLink)[0]
+	page := s.get(line).shows(http.StatusOK, "0007;10")
+	form := url.Values{"deed": {"edited"}}
+	for _, name := range page.find(`name="((?:value|was)\.[^"]*)"`) {
+		form.Set(name, "")
+	}
+	for field, value := range map[string]string{"order_no": "0007", "item": "10", "material": "M10", "quantity": "4"} {
+		form.Set(valuePrefix+field, value)
+	}
+	s.post(line, form).shows(http.StatusOK, "Corrected 1 record")
+	s.post(ordersStack+"/replay", nil)
+	s.finish()
+	s.get("/objects/dso.orders/rows").shows(http.StatusOK, "0007 10 null null M10 4")
+}
+
 func TestSemanticGroupAndDerivedStack(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Access{})
@@ -92,5 +113,5 @@ dtp "small" {
 	s.load(nil)
 	s.get("/errors").shows(http.StatusOK, "dtp.whole 2", "dtp.orders 1")
 	s.get("/errors/dtp.whole").shows(http.StatusOK, "orders_1.csv:2 0001 20", "orders_1.csv:1 held 0001 10")
-	s.get("/errors/dtp.small").shows(http.StatusOK, "2 records:", "318.00", "954.00", "the next run clears them").lacks("Discard")
+	s.get("/errors/dtp.small").shows(http.StatusOK, "2 records:", "the next run clears them", "318.00", "954.00").lacks("Discard")
 }
