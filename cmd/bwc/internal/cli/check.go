@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bwc/cmd/bwc/internal/console"
+	"bwc/compiler"
 )
 
 func newCheck(a *app) *cobra.Command {
@@ -48,7 +49,7 @@ func (a *app) checkAsJSON() error {
 		Valid       bool         `json:"valid"`
 		Diagnostics []diagnostic `json:"diagnostics"`
 	}{!c.diagnostics.HasErrors(), []diagnostic{}}
-	for _, d := range c.diagnostics {
+	for _, d := range compiler.Sorted(c.diagnostics) {
 		each := diagnostic{Severity: "error", Summary: d.Summary, Detail: d.Detail}
 		if d.Severity == hcl.DiagWarning {
 			each.Severity = "warning"

@@ -3,6 +3,7 @@ package cli
 import (
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -42,6 +43,7 @@ func (a *app) compile() (c compilation, err error) {
 		}
 		variables[name] = value
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // parsing makes much garbage, and little lasts
 	project, diagnostics := spec.Load(files)
 	m, more := compiler.Compile(project, compiler.Options{Vars: variables, LookupEnv: os.LookupEnv})
 	return compilation{project.Sources, m, append(diagnostics, more...)}, nil
