@@ -60,10 +60,7 @@ func (s *Step) when(facts ...Fact) *Step {
 	return s
 }
 
-func (s *Step) adds(c Counter) *Step {
-	s.Adds = c
-	return s
-}
+func (s *Step) adds(c Counter) { s.Adds = c }
 
 // relation is a query that an earlier step has named.
 type relation string
@@ -83,9 +80,9 @@ func (r relation) join(kind sql.JoinKind, other string, names ...string) sql.Joi
 	return sql.Join{Kind: kind, Source: r.source(), On: match(sql.OpEq, string(r), other, names)}
 }
 
-// has tests whether r has a row that agrees with the table other on these columns.
-func (r relation) has(op sql.Operator, other string, names ...string) sql.Expr {
-	return sql.Exists{Query: sql.Select{From: r.source(), Where: match(op, string(r), other, names)}}
+// has tests whether r has a row that agrees with sql.Row on these columns.
+func (r relation) has(op sql.Operator, names ...string) sql.Expr {
+	return sql.Exists{Query: sql.Select{From: r.source(), Where: match(op, string(r), sql.Row, names)}}
 }
 
 // match compares the columns of the same names in two tables.

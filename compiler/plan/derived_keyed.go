@@ -29,7 +29,7 @@ func (v deriver) postToKeyed() {
 	}
 	post.findChanges(post.takeBack(net.join(sql.Anti, string(old), key...)))
 	if shared(d) {
-		v.close("unmark", "Forget which of these rows this DTP gave.", Marks(d.To), sql.And(markedBy(d, sql.Row), old.has(sql.OpEq, sql.Row, key...))).when(old.fact())
+		v.close("unmark", "Forget which of these rows this DTP gave.", Marks(d.To), sql.And(markedBy(d, sql.Row), old.has(sql.OpEq, key...))).when(old.fact())
 		v.open("mark_rows", "Remember which it gives.", Marks(d.To), post.marks(net, sql.False))
 	}
 	post.write()

@@ -23,7 +23,7 @@ func (l loader) withdraw() {
 	}
 	inScope := sql.True
 	if len(fields) > 0 {
-		inScope = covered.has(sql.OpSame, sql.Row, fields...)
+		inScope = covered.has(sql.OpSame, fields...)
 	}
 	l.close("withdraw", "Withdraw the stacked records that this request replaces.", Stack(d), inScope)
 }
@@ -45,7 +45,7 @@ func (l loader) cover(fields []string) {
 	l.keep(covered, "Find the part that the snapshot covers, before any filter.", values)
 
 	coverage := Coverage(l.dtp)
-	l.close("uncover", "Earlier snapshots no longer cover that part.", coverage, covered.has(sql.OpSame, sql.Row, fields...))
+	l.close("uncover", "Earlier snapshots no longer cover that part.", coverage, covered.has(sql.OpSame, fields...))
 	l.ask(Overlaps, "overlaps", "Note which of them it overlaps, and which of those it covers whole.", sql.Select{
 		Columns: []sql.Column{as(sql.Name(opened), opened), as(sql.Eq(sql.Fn("count", sql.Name(closed)), countAll), "_whole")},
 		From:    coverage.Table, GroupBy: refs("", opened), Having: sql.Eq(sql.Fn("max", sql.Name(closed)), Request),

@@ -99,7 +99,7 @@ func (l loader) writeStack() {
 
 	unchanged := sql.And(match(sql.OpEq, string(stacked), sql.Row, []string{position}), match(sql.OpSame, string(stacked), sql.Row, verdict))
 	l.close("unstack", "Take out the records that pass now, or fail for another cause.", Stack(d), sql.And(
-		records.has(sql.OpEq, sql.Row, position), sql.Not(sql.Exists{Query: sql.Select{From: stacked.source(), Where: unchanged}}),
+		records.has(sql.OpEq, position), sql.Not(sql.Exists{Query: sql.Select{From: stacked.source(), Where: unchanged}}),
 	)).adds(Unstuck)
 	l.ask(Replays, "replays", "Note which requests had stacked them.", sql.Select{
 		Distinct: true, Columns: columns("", firstStacked), From: Stack(d).Table, Where: sql.Eq(sql.Name(closed), Request),

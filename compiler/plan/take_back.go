@@ -36,7 +36,7 @@ func TakeBack(d *model.DTP) *Plan {
 	}
 	post := keyedPost{builder: b, dtp: d}
 	b.keep(owned, "Find the rows that this DTP has given.", given)
-	post.viewOld(owned.has(sql.OpEq, sql.Row, to.Key...))
+	post.viewOld(owned.has(sql.OpEq, to.Key...))
 	b.keep(changes, "Null its fields, and remove the rows in which no other DTP has a part.", post.takeBack())
 	b.close("unmark", "Forget its postings.", Marks(to), markedBy(d, sql.Row))
 	post.write()

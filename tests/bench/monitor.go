@@ -44,8 +44,8 @@ func (p project) pages() {
 func get(url string) sample {
 	start := time.Now()
 	response := must(http.Get(url))
-	defer response.Body.Close()
 	must(io.Copy(io.Discard, response.Body))
+	check(response.Body.Close())
 	if response.StatusCode != http.StatusOK {
 		log.Fatalf("%s: %s", url, response.Status)
 	}
