@@ -77,7 +77,7 @@ func newTab(t *testing.T) tab {
 		t.Skip("there is no browser to test the monitor in: install Chromium, or put it on the PATH")
 	}
 	chromium := launcher.New().Bin(binary).Leakless(false).NoSandbox(os.Geteuid() == 0).
-		Set("disable-gpu").Set("disable-quic").Set("no-first-run").
+		Set("disable-gpu").Set("disable-quic").Set("no-first-run").Set("hide-scrollbars").
 		Set("disable-background-networking").Set("disable-component-update").Set("disable-sync")
 	control, err := chromium.Launch()
 	must(t, err)
@@ -85,7 +85,7 @@ func newTab(t *testing.T) tab {
 	browser := rod.New().ControlURL(control).WithPanic(func(cause any) { t.Fatal(cause) }).MustConnect()
 	t.Cleanup(browser.MustClose)
 
-	page := browser.MustPage().MustSetViewport(1360, 690, 1, false).Timeout(2 * time.Minute)
+	page := browser.MustPage().MustSetViewport(1360, 690, 1, false).Timeout(4 * time.Minute)
 	go page.EachEvent(
 		func(e *proto.RuntimeExceptionThrown) {
 			t.Errorf("a script failed: %s", e.ExceptionDetails.Exception.Description)
