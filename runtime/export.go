@@ -20,8 +20,21 @@ import (
 // isDeltaExport reports whether an export's request wrote a delta.
 func isDeltaExport(r *ledger.Request) bool { return len(r.Follows)+len(r.Fetched) > 0 }
 
-// export writes an export's file, if what it would hold has changed.
-func (w *Warehouse) export(ctx context.Context, e *model.Export, skipPruned bool) (*ledger.Request, error) {
+// export runs an export. A file that cannot be put in place is a failure of its own, since the
+// request that wrote it has committed.
+func (r *run) export(ctx context.Context, e *model.Export) error {
+	written, err := r.writeExport(ctx, e, r.options.InitDelta)
+	if err := r.record(written, err); err != nil || written == nil {
+		return err
+	}
+	if err := r.publishOutputs(ctx, written); err != nil {
+		return r.record(r.fail(ctx, written, nil, err))
+	}
+	return nil
+}
+
+// writeExport prepares an export's file, if what it would hold has changed.
+func (w *Warehouse) writeExport(ctx context.Context, e *model.Export, skipPruned bool) (*ledger.Request, error) {
 	request := w.newRequest(e.Address, ledger.Export)
 	if len(e.UnsetEnv) > 0 {
 		return w.fail(ctx, request, nil, fmt.Errorf("the path at %s reads %s from the environment: set it", e.Place, hint.And(e.UnsetEnv)))
@@ -59,11 +72,7 @@ func (w *Warehouse) export(ctx context.Context, e *model.Export, skipPruned bool
 	x := newExecution(e.Address, &plan.Plan{})
 	x.counts[plan.Read] = rows
 	x.report.Steps = []StepReport{{Name: "write", Rows: &rows, SQL: plan.ExportRows(e).SQL(e, w.engine.Dialect())}}
-	done, err := w.perform(ctx, request, x, func(*ledger.Change) error { return nil })
-	if err != nil {
-		return nil, err
-	}
-	return done, w.publishOutputs(ctx, done)
+	return w.perform(ctx, request, x, func(*ledger.Change) error { return nil })
 }
 
 // exportPending reports whether an export has something to write.

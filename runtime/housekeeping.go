@@ -140,7 +140,7 @@ func (w *Warehouse) prunePSA(ctx context.Context, source *model.Dataset, cutoff 
 		for _, r := range old {
 			amendments.Amend(r.ID).Delivery.Parquet = ""
 		}
-		amendments.Seal(request.ID, append(old, fetchers...))
+		amendments.Seal(request.ID, slices.Concat(old, fetchers, staging.Stranded(source, w.Ledger, dropped)))
 		return nil
 	})
 	if err != nil {

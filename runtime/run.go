@@ -108,7 +108,7 @@ func (r *run) do(ctx context.Context) error {
 	case object.Kind() == model.DTPKind:
 		return r.record(r.derive(ctx, m.DTPs[object]))
 	}
-	return r.record(r.export(ctx, m.Exports[object], r.options.InitDelta))
+	return r.export(ctx, m.Exports[object])
 }
 
 // record reports a request, if there is one.

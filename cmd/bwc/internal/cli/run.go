@@ -46,7 +46,7 @@ Selectors:
 func runFlags(cmd *cobra.Command, options *runtime.RunOptions) {
 	flags := cmd.Flags()
 	flags.Func("max-errors", "let each request stack `N` bad records, or N% of those it reads", into(&options.MaxErrors, parseErrorLimit))
-	flags.BoolVar(&options.Reload, "reload", false, "load a file although it was undone, or is a copy of a loaded one")
+	flags.BoolVar(&options.Reload, "reload", false, "load a file that was undone, is a copy, or is a snapshot read without a newer field")
 	flags.BoolVar(&options.InitDelta, "init-delta", false, "mark loading DTPs' pending requests as fetched, and move no data")
 }
 
