@@ -42,6 +42,7 @@ func (p project) pages() {
 }
 
 func get(url string) sample {
+	time.Sleep(50 * time.Millisecond) // after each page, the monitor pauses to let a writer in
 	start := time.Now()
 	response := must(http.Get(url))
 	must(io.Copy(io.Discard, response.Body))

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -87,16 +86,9 @@ func (a *app) logger() zerolog.Logger {
 }
 
 // write calls change with the warehouse, which nobody else can change meanwhile.
-func (a *app) write(ctx context.Context, c runtime.Config, change func(*runtime.Warehouse) error) (err error) {
-	w, err := runtime.Open(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		err = errors.Join(err, w.Close())
-		a.ClearProgress()
-	}()
-	return change(w)
+func (a *app) write(ctx context.Context, c runtime.Config, change func(*runtime.Warehouse) error) error {
+	defer a.ClearProgress()
+	return runtime.Write(ctx, c, change)
 }
 
 // result prints a command's result: as JSON with --json, and otherwise by calling forPeople.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -49,10 +48,7 @@ With an id it shows that request's counts, times, errors and steps, and the SQL 
 func (a *app) listRequests(ctx context.Context, m *model.Model, object model.Address, limit int) error {
 	var requests []*ledger.Request
 	if err := runtime.Inspect(ctx, a.config(m), func(r *runtime.Reader) error {
-		requests = slices.DeleteFunc(slices.Clone(r.Ledger.All()), func(request *ledger.Request) bool {
-			d := m.DTPs[request.Object] // a failed request has no Target
-			return object != "" && request.Object != object && request.Target != object && (d == nil || d.To.Address != object)
-		})
+		requests = r.Concerning(object)
 		return nil
 	}); err != nil {
 		return err
