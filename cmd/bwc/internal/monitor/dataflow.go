@@ -113,7 +113,12 @@ type dataflowPage struct {
 	Attention, MoreAttention standings
 	Pending                  standings
 	Last                     *ledger.Request
+	// Drift is how the model differs from the loaded one. It is nil for one flow, which is only a part of the model.
+	Drift *runtime.Preview
 }
+
+// Changed reports whether the warehouse has yet to follow the model.
+func (p dataflowPage) Changed() bool { return p.Drift != nil && len(p.Drift.Changes) > 0 }
 
 func dataflow(v visit) (view, error) {
 	p := dataflowPage{Objects: v.model.Order, Focus: model.Address(strings.TrimSpace(v.param("focus")))}
@@ -125,7 +130,9 @@ func dataflow(v visit) (view, error) {
 	var all standings
 	if err := v.read(func(ctx context.Context, r *runtime.Reader) (err error) {
 		p.Last = r.Ledger.Get(r.Ledger.NextID() - 1)
-		all, err = readStandings(ctx, r)
+		if all, err = readStandings(ctx, r); err == nil && p.Last != nil && p.Focus == "" {
+			p.Drift, err = r.Preview(ctx)
+		}
 		return err
 	}); err != nil {
 		return view{}, err

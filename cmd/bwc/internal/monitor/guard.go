@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 )
@@ -116,22 +117,32 @@ func (m *Monitor) signedIn(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		m.askForToken(w, "")
+		m.askForToken(w, r.URL.RequestURI(), "")
 	})
 }
 
 func (m *Monitor) signIn(w http.ResponseWriter, r *http.Request) {
+	next := ownPage(r.PostFormValue("next"))
 	if !sameSecret(r.PostFormValue("token"), m.guard.Token) {
-		m.askForToken(w, "That is not the token that the monitor was started with.")
+		m.askForToken(w, next, "That is not the token that the monitor was started with.")
 		return
 	}
 	cookie := m.guard.cookie
 	cookie.Secure = strings.HasPrefix(r.Header.Get("Origin"), "https:") // behind a proxy
 	http.SetCookie(w, &cookie)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
-func (m *Monitor) askForToken(w http.ResponseWriter, problem string) {
+// ownPage keeps only the path and query of a link, so that it cannot lead to another site.
+func ownPage(link string) string {
+	u, err := url.Parse(link)
+	if err != nil || u.Path == signInPath {
+		return "/"
+	}
+	return (&url.URL{Path: path.Join("/", u.Path), RawQuery: u.RawQuery}).String()
+}
+
+func (m *Monitor) askForToken(w http.ResponseWriter, next, problem string) {
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	m.render(w, http.StatusUnauthorized, frame{view: view{Template: "sign_in", Title: "Sign in"}, Problem: problem})
+	m.render(w, http.StatusUnauthorized, frame{view: view{Template: "sign_in", Title: "Sign in", Data: next}, Problem: problem})
 }

@@ -78,7 +78,7 @@ func TestReadOnly(t *testing.T) {
 func TestToken(t *testing.T) {
 	s := newSite(t, Access{Token: token})
 	for _, path := range []string{"/", "/activity", "/requests", "/objects/dso.orders/rows", "/nowhere"} {
-		s.get(path).shows(http.StatusUnauthorized, "Sign in").lacks("orders")
+		s.get(path).shows(http.StatusUnauthorized, "Sign in").lacks("order_no").lacks("dtp.orders")
 	}
 	for _, path := range changes {
 		s.post(path, nil).shows(http.StatusUnauthorized)
@@ -89,6 +89,25 @@ func TestToken(t *testing.T) {
 	s.post(signInPath, url.Values{"token": {"wrong"}}).shows(http.StatusUnauthorized, "not the token")
 	s.post(signInPath, url.Values{"token": {token}}).shows(http.StatusOK, "Dataflow").lacks(token)
 	s.get("/requests").shows(http.StatusOK)
+}
+
+func TestSigningInLeadsToThePageThatWasAskedFor(t *testing.T) {
+	s := newSite(t, Access{Token: token})
+	next := s.get("/?focus=cube.sales").find(`name="next" value="([^"]*)"`)
+	next = s.post(signInPath, url.Values{"token": {"wrong"}, "next": next}).find(`name="next" value="([^"]*)"`)
+	s.post(signInPath, url.Values{"token": {token}, "next": next}).shows(http.StatusOK, "Dataflow through cube.sales")
+
+	for link, want := range map[string]string{
+		"https://other.example/run": "/run",
+		"///other.example":          "/other.example",
+		`/\other.example`:           "/%5Cother.example",
+		"/\t/other.example":         "/",
+		signInPath:                  "/",
+	} {
+		if got := ownPage(link); got != want {
+			t.Errorf("%q leads to %q, want %q", link, got, want)
+		}
+	}
 }
 
 func TestValuesStayText(t *testing.T) {

@@ -79,16 +79,16 @@ func (m *Monitor) routes() http.Handler {
 		pages.Handle("GET "+path, m.show(p))
 	}
 	for path, f := range map[string]form{
-		"/requests/{id}/undo":    {undoPreview, undo},
-		"/errors/{address}":      {stack, correctCause},
-		"/errors/{address}/{id}": {record, correctRecord},
-		"/run":                   {runs, startRun},
+		"/requests/{id}/undo":      {undoPreview, undo},
+		"/errors/{address}":        {stack, correctCause},
+		"/errors/{address}/{id}":   {record, correctRecord},
+		"/errors/{address}/replay": {stack, startReplay},
+		stopPath:                   {runs, stopRun},
+		"/run":                     {runs, startRun},
 	} {
 		pages.Handle("GET "+path, m.show(f.page))
 		pages.Handle("POST "+path, m.submit(f))
 	}
-	pages.Handle("POST /errors/{address}/replay", m.submit(form{stack, startReplay}))
-	pages.Handle("POST /run/stop", m.submit(form{runs, stopRun}))
 	pages.HandleFunc("GET /activity", m.activity)
 
 	site := http.NewServeMux()

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -30,6 +31,8 @@ export "sales" {
 	s.crawl(func(reply) {})
 	s.get("/").shows(http.StatusOK, "Nothing has been loaded yet")
 	s.get("/errors").shows(http.StatusOK, "Every error stack is empty")
+	s.get("/errors/dtp.orders/replay").shows(http.StatusOK, "This error stack is empty") // where a refused replay leaves its visitor
+	s.get("/objects/dso.orders/history?key=0001&key=10").shows(http.StatusOK, "No such row")
 	s.hasNoWarehouse()
 
 	s.load(nil)
@@ -118,6 +121,45 @@ func TestBrokenModelShowsItsDiagnostics(t *testing.T) {
 	s.post("/run", nil).shows(http.StatusConflict, "nothing was changed")
 	s.must(os.Remove(filepath.Join(s.dir, "more.hcl")))
 	s.get("/").shows(http.StatusOK, "Dataflow").lacks("has errors")
+}
+
+func TestARunCanBeStoppedWhileTheModelIsBroken(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Access{})
+	var once sync.Once
+	s.load(func(runtime.Progress) {
+		once.Do(func() { // the monitor's run waits for this one
+			s.post("/run", nil)
+			s.write("more.hcl", `dsos "x" {}`)
+			s.get("/run").shows(http.StatusOK, "The model has errors", "Run of everything is still going", "Stop")
+			s.post(stopPath, nil).shows(http.StatusOK)
+			s.finish().lacks("still going")
+		})
+	})
+	if stopped := s.jobs.latest(); !errors.Is(stopped.Err, errStopped) {
+		t.Errorf("the stopped run is %+v", stopped)
+	}
+}
+
+func TestTheFrontPageTellsOfAChangedModel(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Access{})
+	s.get("/").lacks("The model has")
+	s.load(nil)
+	s.get("/").lacks("The model has")
+
+	s.write("more.hcl", `dso "copy" {
+  semantic_key = [order_no]
+  fields_from  = datasource.orders
+}`)
+	s.get("/").shows(http.StatusOK, "The model has changed", "The next run makes the changes")
+
+	orders, err := os.ReadFile(filepath.Join(s.dir, "orders.hcl"))
+	s.must(err)
+	s.write("orders.hcl", strings.Replace(string(orders), "src.quantity > 0", "src.quantity > 10", 1))
+	s.get("/").shows(http.StatusOK, "changes that need a decision", "bwc plan", "1 stacked record")
+	s.post("/run", nil)
+	s.finish().shows(http.StatusOK, "changes that need your decision")
 }
 
 func TestAnotherWritersRunIsSeenLive(t *testing.T) {

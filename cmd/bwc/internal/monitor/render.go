@@ -101,7 +101,7 @@ func (v visit) post(f form) (next string, err error) {
 	switch unparsed := v.ParseForm(); {
 	case v.monitor.options.ReadOnly:
 		return "", refusal{http.StatusForbidden, "this monitor was started with --read-only, so nothing was changed"}
-	case v.broken != nil:
+	case v.broken != nil && v.URL.Path != stopPath: // a run goes on with the model that it started with
 		return "", conflict("the model has errors, so nothing was changed")
 	case unparsed != nil:
 		return "", usagef("the form cannot be read: %v", unparsed)
@@ -109,10 +109,15 @@ func (v visit) post(f form) (next string, err error) {
 	return f.change(v)
 }
 
+type brokenPage struct {
+	Diagnostics string
+	Job         *job
+}
+
 func (v visit) get(p page) (_ view, err error) {
 	defer catch(&err)
 	if v.broken != nil {
-		return view{Template: "broken", Title: "The model has errors", Data: v.broken.Error()}, nil
+		return view{Template: "broken", Title: "The model has errors", Data: brokenPage{v.broken.Error(), v.monitor.jobs.latest()}}, nil
 	}
 	return p(v)
 }

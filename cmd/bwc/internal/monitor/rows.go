@@ -115,7 +115,9 @@ func history(v visit) (view, error) {
 			return err
 		})
 	}
-	if errors.As(err, &p.Problem) {
+	if errors.Is(err, runtime.ErrNoWarehouse) {
+		p.Trace, err = &runtime.Trace{}, nil
+	} else if errors.As(err, &p.Problem) {
 		err = nil
 	}
 	return s.view(p), err

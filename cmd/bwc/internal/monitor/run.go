@@ -104,6 +104,8 @@ func startReplay(v visit) (string, error) {
 	return "/run", v.monitor.jobs.start("Replay of "+string(d.Address), v.config(), steps, runtime.RunOptions{})
 }
 
+const stopPath = "/run/stop"
+
 func stopRun(v visit) (string, error) {
 	v.monitor.jobs.stop()
 	return "/run", nil
