@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"net/url"
+	"strings"
 
 	"bwc/compiler/model"
 )
@@ -18,7 +19,11 @@ func (c *compiler) compileWarehouse() {
 		t := &model.Trino{Place: place(w.Range)}
 		t.URL, t.Catalog, t.Staging = c.location(s.URL, &t.UnsetEnv), c.location(s.Catalog, &t.UnsetEnv), c.location(s.Staging, &t.UnsetEnv)
 		t.User, t.SchemaPrefix, t.CAFile = c.location(s.User, &t.UnsetEnv), c.location(s.SchemaPrefix, &t.UnsetEnv), c.location(s.CAFile, &t.UnsetEnv)
+		t.StagingCatalog = c.location(s.StagingCatalog, &t.UnsetEnv)
 		c.Warehouse.Trino = t
+		if strings.Trim(t.SchemaPrefix, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+			c.invalid(s.SchemaPrefix, `must be small letters, digits and underscores, such as "test_".`)
+		}
 
 		switch u, err := url.Parse(t.URL); {
 		case t.URL == "" || len(t.UnsetEnv) > 0:

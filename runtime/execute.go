@@ -46,6 +46,7 @@ func (x *execution) bind(p sql.Param, id ledger.ID) *execution {
 // execute runs a plan's steps.
 func (w *Warehouse) execute(ctx context.Context, tx engine.Tx, x *execution) error {
 	begun := time.Now()
+	x.facts[plan.Small] = x.facts[plan.Small] && w.engine.KeepsCheaply()
 	for i, step := range x.plan.Steps {
 		if !x.runs(step) {
 			if standIn := step.Skipped(); standIn != nil {
@@ -63,7 +64,7 @@ func (w *Warehouse) execute(ctx context.Context, tx engine.Tx, x *execution) err
 		x.report.Steps = append(x.report.Steps, StepReport{Index: i, Name: step.Name, Rows: rows, Seconds: took.Seconds()})
 		w.config.Log.Debug().Str("object", string(x.object)).Str("step", step.Name).Any("rows", rows).Dur("ms", took).Msg("step")
 		if err != nil {
-			return err
+			return w.blame(ctx, w.config.Model.DTPs[x.object], err)
 		}
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	"bwc/compiler/hint"
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
-	"bwc/compiler/sql"
 	"bwc/runtime/ledger"
 	"bwc/runtime/output"
 )
@@ -142,7 +141,7 @@ func (w *Warehouse) writeOutput(ctx context.Context, e *model.Export, r *ledger.
 		}
 	}
 	rows := plan.ExportRows(e)
-	local, err := w.engine.Fetch(ctx, sql.Raw{Parts: []string{w.engine.Dialect().Print(rows.Query, x.bindings)}}, rows.Columns)
+	local, err := w.engine.Fetch(ctx, rows.Query, x.bindings, rows.Columns)
 	if err != nil {
 		return 0, err
 	}

@@ -60,7 +60,7 @@ func (f folder) refuseForeignFiles() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	ours := []string{lock.File, lock.HolderFile, databaseFile, databaseFile + ".wal", "lost+found"}
+	ours := []string{lock.File, lock.HolderFile, databaseFile, databaseFile + ".wal", clusterFile, "lost+found"}
 	for _, e := range entries {
 		if slices.Contains(ours, e.Name()) || strings.HasPrefix(e.Name(), ".") {
 			continue
@@ -89,6 +89,15 @@ func (f folder) sweep(l *ledger.Ledger) error {
 	if err := errors.Join(os.RemoveAll(f.scratch()), os.MkdirAll(f.scratch(), 0o777), os.MkdirAll(f.psa(), 0o777)); err != nil {
 		return err
 	}
+	unlisted, err := f.unlisted(l)
+	for _, e := range unlisted {
+		err = errors.Join(err, os.Remove(filepath.Join(f.psa(), e.Name())))
+	}
+	return err
+}
+
+// unlisted returns the PSA files that no request lists.
+func (f folder) unlisted(l *ledger.Ledger) ([]fs.DirEntry, error) {
 	listed := map[string]bool{}
 	for _, r := range l.All() {
 		if r.Delivery != nil {
@@ -96,10 +105,5 @@ func (f folder) sweep(l *ledger.Ledger) error {
 		}
 	}
 	entries, err := os.ReadDir(f.psa())
-	for _, e := range entries {
-		if !listed[e.Name()] {
-			err = errors.Join(err, os.Remove(filepath.Join(f.psa(), e.Name())))
-		}
-	}
-	return err
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return listed[e.Name()] }), err
 }

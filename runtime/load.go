@@ -93,7 +93,7 @@ func (w *Warehouse) bindDeliveries(ctx context.Context, x *execution, source *mo
 	files := w.StagedFiles(deliveries)
 	for _, f := range files {
 		if _, err := os.Stat(f.Path); err != nil {
-			return w.dir.damaged(err)
+			return w.config.lacking(w.dir, err)
 		}
 	}
 	x.bindings.Relations[plan.PSA], err = w.engine.Staged(ctx, source.Fields, files)

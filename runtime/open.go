@@ -74,6 +74,9 @@ func Open(ctx context.Context, c Config) (_ *Warehouse, err error) {
 	if w.Reader, err = newReader(ctx, c, dir, w.engine); err != nil {
 		return nil, err
 	}
+	if err := w.fence(ctx); err != nil {
+		return nil, err
+	}
 	return w, dir.sweep(w.Ledger)
 }
 
@@ -113,6 +116,12 @@ func openSession(ctx context.Context, c Config, dir folder, write bool) (*sessio
 }
 
 func openEngine(ctx context.Context, c Config, dir folder, write bool) (engine.Engine, error) {
+	if c.onCluster() {
+		return openCluster(ctx, c, dir, write)
+	}
+	if err := dir.belongTo("", false); err != nil {
+		return nil, err
+	}
 	exists, err := dir.exists()
 	if err != nil {
 		return nil, err
@@ -121,10 +130,8 @@ func openEngine(ctx context.Context, c Config, dir folder, write bool) (engine.E
 	if _, err := os.Stat(file); exists && err != nil {
 		return nil, dir.damaged(err)
 	}
-	options := duckdb.Options{File: file, ReadOnly: !write, Scratch: dir.scratch(), MemoryLimit: c.MemoryLimit, Threads: c.Threads}
-	if !write { // readers run side by side
-		options.Scratch = filepath.Join(os.TempDir(), fmt.Sprintf("bwc-%d-%d", os.Getpid(), time.Now().UnixNano()))
-	}
+	options := c.embedded(dir, write)
+	options.File, options.ReadOnly = file, !write
 	e, err := duckdb.Open(ctx, options)
 	var busy *duckdb.BusyError
 	var damaged *duckdb.DamagedError
@@ -139,7 +146,21 @@ func openEngine(ctx context.Context, c Config, dir folder, write bool) (engine.E
 	return e, nil
 }
 
-func (s *session) close() error { return errors.Join(s.engine.Close(), s.lock.Release()) }
+// embedded returns the settings of the DuckDB in this process.
+func (c Config) embedded(dir folder, write bool) duckdb.Options {
+	options := duckdb.Options{Scratch: dir.scratch(), MemoryLimit: c.MemoryLimit, Threads: c.Threads}
+	if !write { // readers run side by side
+		options.Scratch = filepath.Join(os.TempDir(), fmt.Sprintf("bwc-%d-%d", os.Getpid(), time.Now().UnixNano()))
+	}
+	return options
+}
+
+func (s *session) close() error {
+	if s.lock == nil {
+		return s.engine.Close()
+	}
+	return errors.Join(s.engine.Close(), s.lock.Release())
+}
 
 // create finishes a warehouse that is new, or whose creation was cut short.
 func (w *Warehouse) create(ctx context.Context, dir folder) error {

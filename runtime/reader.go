@@ -1,9 +1,11 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 
@@ -40,29 +42,27 @@ func Inspect(ctx context.Context, c Config, read func(*Reader) error) (err error
 	if err != nil {
 		return err
 	}
-	if exists, err := dir.exists(); err != nil {
-		return err
-	} else if !exists {
-		return read(&Reader{Querier: absent{dir}, Ledger: ledger.New(), config: c, dir: dir})
-	}
-
 	var querier engine.Querier
 	var writer *Activity
-	var leave func() error
-	if err := c.wait(ctx, func() error {
+	var relayed io.Closer
+	s, err := openToRead(ctx, c, dir, func() bool {
 		if client, activity := dialWriter(ctx, dir); client != nil {
-			querier, writer, leave = client, activity, client.Close
-			return nil
+			querier, writer, relayed = client, activity, client
 		}
-		s, err := openSession(ctx, c, dir, false)
-		if err == nil {
-			querier, leave = s.engine, s.close
-		}
-		return err
-	}); err != nil {
-		return err
+		return relayed != nil
+	})
+	if relayed != nil {
+		defer func() { err = errors.Join(err, relayed.Close()) }()
 	}
-	defer func() { err = errors.Join(err, leave()) }()
+	switch {
+	case err != nil:
+		return err
+	case s != nil:
+		querier = s.engine
+		defer func() { err = errors.Join(err, s.close()) }()
+	case relayed == nil || c.onCluster():
+		return read(&Reader{Querier: absent{dir}, Ledger: ledger.New(), config: c, dir: dir})
+	}
 
 	r, err := newReader(ctx, c, dir, querier)
 	if err != nil {
@@ -72,11 +72,33 @@ func Inspect(ctx context.Context, c Config, read func(*Reader) error) (err error
 	return read(r)
 }
 
+// openToRead waits for a session. It returns none if there is no warehouse, or as soon as
+// served says that the writer of an embedded one answers.
+func openToRead(ctx context.Context, c Config, dir folder, served func() bool) (s *session, err error) {
+	exists, err := dir.exists()
+	switch {
+	case err != nil:
+		return nil, err
+	case c.onCluster():
+		served() // only to learn what the writer is doing
+		return readCluster(ctx, c, dir)
+	case !exists:
+		return nil, nil
+	}
+	err = c.wait(ctx, func() (err error) {
+		if !served() {
+			s, err = openSession(ctx, c, dir, false)
+		}
+		return err
+	})
+	return s, err
+}
+
 func newReader(ctx context.Context, c Config, dir folder, q engine.Querier) (*Reader, error) {
 	r := &Reader{Querier: q, config: c, dir: dir}
 	if err := r.loadBooks(ctx); err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		if ctx.Err() != nil || c.onCluster() {
+			return nil, cmp.Or(ctx.Err(), err)
 		}
 		return nil, dir.damaged(err)
 	}
@@ -102,17 +124,9 @@ func Ask(ctx context.Context, c Config, text string, sink engine.Sink) (err erro
 	if err != nil {
 		return err
 	}
-	if exists, err := dir.exists(); err != nil {
-		return err
-	} else if !exists {
-		return absent{dir}.err()
-	}
-	var s *session
-	if err := c.wait(ctx, func() (err error) {
-		s, err = openSession(ctx, c, dir, false)
-		return err
-	}); err != nil {
-		return err
+	s, err := openToRead(ctx, c, dir, func() bool { return false })
+	if s == nil {
+		return cmp.Or(err, absent{dir}.err())
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
 

@@ -65,6 +65,9 @@ func (w *Warehouse) fail(ctx context.Context, attempt *ledger.Request, x *execut
 		r.Read = x.counts[plan.Read]
 		return w.saveReport(ctx, tx, r, x)
 	})
+	if errors.Is(err, engine.ErrOvertaken) || errors.Is(err, engine.ErrUndecided) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s failed and changed nothing: %w\nThe failure could not be recorded: %w", r.Object, cause, err)
 	}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"slices"
 
 	"bwc/compiler/model"
 	"bwc/runtime/ledger"
@@ -71,6 +72,10 @@ func (w *Warehouse) Run(ctx context.Context, steps []model.Step, options RunOpti
 		if len(r.outcomes) == before {
 			r.report(Outcome{})
 		}
+	}
+	shrinks := slices.ContainsFunc(steps, func(s model.Step) bool { return s.Action == model.Compress || s.Action == model.Prune })
+	if err := w.engine.Tidy(ctx, shrinks); err != nil {
+		w.config.Log.Warn().Err(err).Msg("the run is done, but tidying up after it failed; the next compress or prune tries again")
 	}
 	return r.outcomes, nil
 }

@@ -48,7 +48,7 @@ func (w *Warehouse) ExportErrors(ctx context.Context, dtp model.Address, path st
 	for _, c := range q.Columns {
 		table.Columns = append(table.Columns, sql.TypedName{Name: c.As, Type: types.String})
 	}
-	if table.Query, err = w.engine.Fetch(ctx, q, table.Columns); err != nil {
+	if table.Query, err = w.engine.Fetch(ctx, q, sql.Bindings{}, table.Columns); err != nil {
 		return 0, err
 	}
 	file := filepath.Join(w.dir.scratch(), "worksheet")

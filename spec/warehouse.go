@@ -12,6 +12,7 @@ type Warehouse struct {
 type Trino struct {
 	URL, Catalog, Staging      Setting
 	User, SchemaPrefix, CAFile Setting
+	StagingCatalog             Setting
 }
 
 func decodeWarehouse(b *body) *Warehouse {
@@ -25,12 +26,13 @@ func decodeWarehouse(b *body) *Warehouse {
 	defer inner.close()
 	if engine == "trino" {
 		warehouse.Trino = &Trino{
-			URL:          inner.required("url", `"https://trino.example.com:8443"`),
-			Catalog:      inner.required("catalog", `"iceberg"`),
-			Staging:      inner.required("staging", `"s3://bucket/staging"`),
-			User:         inner.optional("user"),
-			SchemaPrefix: inner.optional("schema_prefix"),
-			CAFile:       inner.optional("ca_file"),
+			URL:            inner.required("url", `"https://trino.example.com:8443"`),
+			Catalog:        inner.required("catalog", `"iceberg"`),
+			Staging:        inner.required("staging", `"s3://bucket/staging"`),
+			User:           inner.optional("user"),
+			SchemaPrefix:   inner.optional("schema_prefix"),
+			StagingCatalog: inner.optional("staging_catalog"),
+			CAFile:         inner.optional("ca_file"),
 		}
 	}
 	return warehouse

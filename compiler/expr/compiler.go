@@ -16,9 +16,10 @@ import (
 // reported, so that each mistake gets one message.
 type compiler struct {
 	Scope
-	diags  hcl.Diagnostics
-	reads  []model.Ref
-	faults []model.Fault
+	diags   hcl.Diagnostics
+	reads   []model.Ref
+	faults  []model.Fault
+	written []model.WrittenSQL
 
 	at        hcl.Range // of the part being compiled
 	guard     sql.Expr  // true for the records that reach that part
@@ -35,7 +36,7 @@ func (c *compiler) finish(e hcl.Expression, v *value) (*model.Expr, hcl.Diagnost
 		return nil, c.diags
 	}
 	return &model.Expr{
-		SQL: v.sql, Type: v.typ, Faults: c.faults, Reads: c.reads, Copies: v.copies, Meaning: c.meaning(e),
+		SQL: v.sql, Type: v.typ, Faults: c.faults, Reads: c.reads, Copies: v.copies, Meaning: c.meaning(e), Written: c.written,
 	}, nil
 }
 

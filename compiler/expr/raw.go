@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"bwc/compiler/model"
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
 	"bwc/spec"
@@ -24,6 +25,15 @@ func (c *compiler) rawSQL(args []hclsyntax.Expression) *value {
 	if problem := checkRaw(raw); problem != "" {
 		return c.errorf(args[1].Range(), "Invalid SQL", "%s", problem)
 	}
+
+	alone := sql.Raw{Parts: raw.Parts, Args: slices.Clone(raw.Args)}
+	for i, v := range operands {
+		if !v.isConstant() {
+			alone.Args[i] = sql.Null{Type: v.typ}
+		}
+	}
+	at := args[1].Range()
+	c.written = append(c.written, model.WrittenSQL{Place: model.Place{File: at.Filename, Line: at.Start.Line}, Alone: sql.Fn("try", sql.As(alone, t))})
 
 	computed := sql.As(raw, t)
 	message, separator := []*value{text("sql() failed")}, " for "

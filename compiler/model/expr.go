@@ -32,6 +32,15 @@ type Expr struct {
 	// Meaning is the expression in canonical HCL. It changes exactly when the model does, never
 	// with layout or with the SQL that a version of bwc generates.
 	Meaning string
+	// Written lists its calls of sql(), which only the engine can check.
+	Written []WrittenSQL
+}
+
+// WrittenSQL is a call of sql().
+type WrittenSQL struct {
+	Place Place
+	// Alone is the call with nulls for the fields that it reads, so that it needs no record.
+	Alone sql.Expr
 }
 
 // Fault is one way in which an expression fails for a record, such as a division by zero.

@@ -12,6 +12,8 @@ type Trino struct {
 	Catalog string
 	// Staging is a folder or an s3:// URL that both bwc and the cluster can reach.
 	Staging string
+	// StagingCatalog is the Hive catalog through which the cluster reads it. Empty is "hive".
+	StagingCatalog string
 
 	User         string
 	SchemaPrefix string

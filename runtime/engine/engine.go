@@ -4,12 +4,20 @@ package engine
 import (
 	"context"
 	dbsql "database/sql"
+	"errors"
 	"strconv"
 
 	"bwc/compiler/model"
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
 )
+
+// ErrOvertaken says that a transaction did not commit, because another process has committed since this one read the ledger.
+var ErrOvertaken = errors.New("another process has changed the warehouse meanwhile, so this one has stopped: " +
+	"what it had finished stays, and nothing else was changed. Run it again when the other is done")
+
+// ErrUndecided says that the answer to a commit was lost.
+var ErrUndecided = errors.New("the last change has taken effect whole or not at all, and it is not known which: bwc requests tells, and running again is safe")
 
 // Querier reads committed rows or, as part of a Tx, its own too.
 type Querier interface {
@@ -23,6 +31,10 @@ type Engine interface {
 	// HasTable reports whether a stored table exists.
 	HasTable(ctx context.Context, t sql.Table) (bool, error)
 	Begin(ctx context.Context) (Tx, error)
+	// KeepsCheaply reports whether keeping a few rows costs less than computing them again.
+	KeepsCheaply() bool
+	// Tidy frees what writes have left behind. It is thorough after a compress or a prune.
+	Tidy(ctx context.Context, thorough bool) error
 
 	// Staged returns the query for the records in PSA files: these fields, _raw and _position.
 	Staged(ctx context.Context, fields model.Fields, files []StagedFile) (sql.Query, error)
@@ -31,7 +43,7 @@ type Engine interface {
 	// Local returns the DuckDB in this process, which parses and writes files.
 	Local() *dbsql.DB
 	// Fetch returns a query by which Local can read the rows of q, in their order.
-	Fetch(ctx context.Context, q sql.Query, columns []sql.TypedName) (sql.Query, error)
+	Fetch(ctx context.Context, q sql.Query, b sql.Bindings, columns []sql.TypedName) (sql.Query, error)
 
 	Close() error
 }

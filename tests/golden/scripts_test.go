@@ -39,6 +39,8 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 	}
 	return testscript.Params{
 		Dir: dir, UpdateScripts: *update, RequireExplicitExec: true, RequireUniqueNames: true,
+		// [embedded] marks a line that only DuckDB can run, such as a query on a local file.
+		Condition: func(name string) (bool, error) { return name == "embedded", nil },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// example NAME copies a project from models/.
 			"example": func(ts *testscript.TestScript, _ bool, args []string) {

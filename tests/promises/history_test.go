@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,8 +15,11 @@ import (
 	"bwc/runtime"
 	"bwc/runtime/ledger"
 	"bwc/tests/internal/bed"
+	"bwc/tests/internal/cluster"
 	ref "bwc/tests/promises/reference"
 )
+
+var onTrino = flag.Bool("trino", false, "run the histories on the cluster that BWC_TEST_TRINO names")
 
 // history does the same to a real warehouse and to the reference, and ends the test when they differ.
 type history struct {
@@ -36,6 +40,9 @@ type history struct {
 func begin(t *rapid.T, p *project) *history {
 	h := &history{dice: dice{t}, project: p, got: bed.New(t), headers: map[*ref.File]string{}, tidied: map[string]bool{}}
 	h.got.Write("model.hcl", p.GoString())
+	if *onTrino {
+		h.got.Write(cluster.File, cluster.New().HCL())
+	}
 	h.got.Open()
 	for _, source := range h.sources() {
 		if rows := opening[source.Name]; rows != nil {

@@ -39,8 +39,8 @@ func (e *Engine) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engi
 }
 
 // Fetch returns q, since the data is local already.
-func (*Engine) Fetch(_ context.Context, q sql.Query, _ []sql.TypedName) (sql.Query, error) {
-	return q, nil
+func (*Engine) Fetch(_ context.Context, q sql.Query, b sql.Bindings, _ []sql.TypedName) (sql.Query, error) {
+	return sql.Raw{Parts: []string{sql.DuckDB.Print(q, b)}}, nil
 }
 
 // HasTable reports whether a stored table exists.

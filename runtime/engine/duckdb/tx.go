@@ -33,6 +33,12 @@ func (e *Engine) Begin(ctx context.Context) (engine.Tx, error) {
 	return tx{conn}, nil
 }
 
+// KeepsCheaply is true: a small temporary table costs less than a second evaluation.
+func (*Engine) KeepsCheaply() bool { return true }
+
+// Tidy has nothing to do, since DuckDB reuses freed blocks by itself.
+func (*Engine) Tidy(context.Context, bool) error { return nil }
+
 func (t tx) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
 	return collect(ctx, t.conn, sql.DuckDB.Print(q, b))
 }

@@ -1,0 +1,27 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+
+	"bwc/compiler/model"
+	"bwc/compiler/plan"
+	"bwc/compiler/sql"
+)
+
+// blame returns the error of a DTP's call of sql() that the engine rejects on its own, or else cause.
+func (w *Warehouse) blame(ctx context.Context, d *model.DTP, cause error) error {
+	if d == nil {
+		return cause
+	}
+	evaluate := func(e sql.Expr) error {
+		_, err := w.engine.Query(ctx, sql.Select{Columns: []sql.Column{{Expr: e}}}, sql.Bindings{})
+		return err
+	}
+	for _, written := range plan.Written(d) {
+		if err := evaluate(written.Alone); err != nil && evaluate(sql.True) == nil {
+			return fmt.Errorf("%s rejects the sql() at %s: %w", w.engine.Dialect().Name, written.Place, err)
+		}
+	}
+	return cause
+}

@@ -1,0 +1,192 @@
+// Package trino tests what only a cluster has: the commit protocol, and what dies in mid-load.
+package trino
+
+import (
+	dbsql "database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"bwc/cmd/bwc/bwctest"
+	"bwc/compiler/sql"
+	"bwc/compiler/types"
+	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
+	"bwc/runtime/engine/trino"
+	"bwc/tests/internal/cluster"
+)
+
+func TestMain(m *testing.M) { bwctest.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// warehouse is a place on the cluster, and a client of it that knows nothing of bwc.
+type warehouse struct {
+	*testing.T
+	cluster.Warehouse
+	outsider *dbsql.DB
+}
+
+func newWarehouse(t *testing.T) warehouse {
+	cluster.Need(t)
+	w := warehouse{T: t, Warehouse: cluster.New()}
+	var err error
+	w.outsider, err = dbsql.Open("trino", strings.Replace(w.URL, "//", "//outsider@", 1)+"?catalog=iceberg")
+	must(t, err)
+	t.Cleanup(func() { w.outsider.Close() })
+	return w
+}
+
+// ask returns the values that the outsider gets for a query, in which ~ is the schema prefix.
+func (w warehouse) ask(query string) string {
+	w.Helper()
+	rows, err := w.outsider.QueryContext(w.Context(), strings.ReplaceAll(query, "~", w.Prefix))
+	must(w.T, err)
+	var values []string
+	must(w.T, engine.Scan(rows, func(row engine.Row) error {
+		for _, cell := range row {
+			values = append(values, cell.Text)
+		}
+		return nil
+	}))
+	return strings.Join(values, " ")
+}
+
+func (w warehouse) expect(query, want string) {
+	w.Helper()
+	if diff := cmp.Diff(want, w.ask(query)); diff != "" {
+		w.Fatalf("%s (-want +got):\n%s", query, diff)
+	}
+}
+
+func (w warehouse) options() trino.Options {
+	local, err := duckdb.Open(w.Context(), duckdb.Options{Scratch: w.TempDir()})
+	must(w.T, err)
+	return trino.Options{URL: w.URL, User: "test", Catalog: "iceberg", SchemaPrefix: w.Prefix, Staging: w.Staging, StagingCatalog: "hive", Local: local}
+}
+
+func (w warehouse) open(o trino.Options) *trino.Engine {
+	w.Helper()
+	e, err := trino.Open(w.Context(), o)
+	must(w.T, err)
+	w.Cleanup(func() { must(w.T, e.Close()) })
+	return e
+}
+
+// begin runs statements in a transaction that it leaves open.
+func (w warehouse) begin(e *trino.Engine, statements ...sql.Statement) engine.Tx {
+	w.Helper()
+	tx, err := e.Begin(w.Context())
+	must(w.T, err)
+	for _, s := range statements {
+		_, err := tx.Exec(w.Context(), s, sql.Bindings{})
+		must(w.T, err)
+	}
+	return tx
+}
+
+func (w warehouse) commit(e *trino.Engine, statements ...sql.Statement) {
+	w.Helper()
+	tx := w.begin(e, statements...)
+	defer tx.Rollback()
+	must(w.T, tx.Commit(w.Context()))
+}
+
+var numbers = sql.Table{Schema: "store", Name: "numbers"}
+
+var createNumbers = []sql.Statement{
+	sql.CreateSchema("store"),
+	sql.CreateTable{Table: numbers, Columns: []sql.TypedName{{Name: "n", Type: types.Integer}, {Name: sql.Closed, Type: types.Integer}}},
+}
+
+const currentNumbers = "SELECT n FROM ~store.numbers WHERE _closed IS NULL ORDER BY n"
+
+func add(n int) sql.Statement {
+	return sql.Insert{Into: numbers, Columns: []string{"n"}, Query: sql.Values{{sql.Int(n)}}}
+}
+
+func is(n int) sql.Expr { return sql.Eq(sql.Of(sql.Row, "n"), sql.Int(n)) }
+
+// files counts the data files of the log of numbers.
+func (w warehouse) files() string {
+	return w.ask(fmt.Sprintf(`SELECT count(*) FROM ~log."%s$files"`, w.ask("SHOW TABLES FROM ~log LIKE '%numbers'")))
+}
+
+func TestOneOfRacingCommitsWins(t *testing.T) {
+	w := newWarehouse(t)
+	w.commit(w.open(w.options()), createNumbers...)
+	var winners []string
+	for round := range 3 {
+		var attempts []engine.Tx
+		for i := range 3 {
+			attempts = append(attempts, w.begin(w.open(w.options()), add(10*round+i)))
+		}
+		outcomes := make([]error, len(attempts))
+		var racers sync.WaitGroup
+		for i, tx := range attempts {
+			racers.Go(func() { outcomes[i] = tx.Commit(t.Context()) })
+		}
+		racers.Wait()
+		for i, err := range outcomes {
+			if attempts[i].Rollback(); !errors.Is(err, engine.ErrOvertaken) {
+				must(t, err)
+				winners = append(winners, fmt.Sprint(10*round+i))
+			}
+		}
+		if len(winners) != round+1 {
+			t.Fatalf("after %d rounds, the winners are %v", round+1, winners)
+		}
+	}
+	w.expect(currentNumbers, strings.Join(winners, " "))
+	if got := w.files(); got != "3" {
+		t.Errorf("the losers have left files: there are %s", got)
+	}
+}
+
+func TestDeadAttemptsAreInvisibleAndSwept(t *testing.T) {
+	w := newWarehouse(t)
+	e := w.open(w.options())
+	w.commit(e, append(createNumbers, add(1), add(2))...)
+
+	dead := w.begin(w.open(w.options()), add(9), sql.Delete{From: numbers, Where: is(1)}, sql.Define{Name: "kept", Query: sql.Select{From: numbers}, Keep: true})
+	live := w.begin(e, add(3), sql.SetClosed{Table: numbers, By: sql.Int(7), Where: is(2)})
+	w.expect(currentNumbers, "1 2")
+	must(t, live.Commit(t.Context()))
+	must(t, e.Tidy(t.Context(), false))
+	w.expect("SHOW TABLES FROM ~log LIKE '%kept'", "")
+
+	_, err := dead.Exec(t.Context(), add(8), sql.Bindings{}) // later than the sweep
+	must(t, err)
+	w.expect(currentNumbers, "1 3")
+
+	// The first fold keeps the old batches for those who are reading them.
+	must(t, errors.Join(e.Tidy(t.Context(), true), e.Tidy(t.Context(), true)))
+	if got := w.files(); got != "1" {
+		t.Errorf("the log still has %s files", got)
+	}
+	w.expect("SELECT n, coalesce(_closed, 0) FROM ~store.numbers ORDER BY n", "1 0 2 7 3 0")
+	if err := dead.Commit(t.Context()); !errors.Is(err, engine.ErrOvertaken) {
+		t.Errorf("the late commit gave %v", err)
+	}
+}
+
+func TestSomeoneElsesSchemaIsLeftAlone(t *testing.T) {
+	w := newWarehouse(t)
+	w.ask("CREATE SCHEMA ~store")
+	w.ask("CREATE VIEW ~store.numbers AS SELECT 42 AS n")
+	tx := w.begin(w.open(w.options()), createNumbers...)
+	defer tx.Rollback()
+	if err := tx.Commit(t.Context()); err == nil || !strings.Contains(err.Error(), "set schema_prefix") {
+		t.Errorf("got %v", err)
+	}
+	w.expect("SELECT n FROM ~store.numbers", "42")
+}

@@ -1,0 +1,99 @@
+package trino
+
+import (
+	"bytes"
+	"encoding/pem"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"bwc/runtime/engine/trino"
+)
+
+const password = "s3cret/for:tests"
+
+// gateway puts TLS and a password in front of the cluster. It drops the requests and answers for which lose is true.
+func (w warehouse) gateway(lose func(request, answer string) bool) trino.Options {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		if _, given, _ := in.BasicAuth(); given != password {
+			http.Error(out, "Access Denied", http.StatusUnauthorized)
+			return
+		}
+		text, _ := io.ReadAll(in.Body)
+		if lose(string(text), "") {
+			http.Error(out, "lost", http.StatusInternalServerError)
+			return
+		}
+		request, _ := http.NewRequestWithContext(in.Context(), in.Method, w.URL+in.URL.Path, bytes.NewReader(text))
+		request.Header = in.Header.Clone()
+		request.Header.Del("Authorization")
+		request.Header.Del("Accept-Encoding")
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			http.Error(out, err.Error(), http.StatusBadGateway)
+			return
+		}
+		defer response.Body.Close()
+		answer, _ := io.ReadAll(response.Body)
+		if lose("", string(answer)) {
+			http.Error(out, "lost", http.StatusInternalServerError)
+			return
+		}
+		out.WriteHeader(response.StatusCode)
+		_, _ = out.Write(bytes.ReplaceAll(answer, []byte(w.URL), []byte("https://"+in.Host)))
+	}))
+	w.Cleanup(server.Close)
+	o := w.options()
+	o.URL, o.Password, o.CAFile = server.URL, password, filepath.Join(w.TempDir(), "ca.pem")
+	must(w.T, os.WriteFile(o.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o666))
+	return o
+}
+
+func TestCredentials(t *testing.T) {
+	w := newWarehouse(t)
+	good := w.gateway(func(_, _ string) bool { return false })
+	for want, spoil := range map[string]func(*trino.Options){
+		"refused the credentials":   func(o *trino.Options) { o.Password = password + "?" },
+		"certificate":               func(o *trino.Options) { o.CAFile = "" },
+		"only sent over TLS":        func(o *trino.Options) { o.URL = w.URL },
+		"no user or password in it": func(o *trino.Options) { o.URL = strings.Replace(o.URL, "//", "//test:s3cret@", 1) },
+	} {
+		o := good
+		spoil(&o)
+		if _, err := trino.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("got %v, want %q and no password", err, want)
+		}
+	}
+	w.open(good)
+}
+
+func TestCommitWhoseAnswerIsLost(t *testing.T) {
+	w := newWarehouse(t)
+	var armed atomic.Bool
+	e := w.open(w.gateway(func(_, answer string) bool {
+		return strings.Contains(answer, `"updateCount":1`) && armed.Swap(false)
+	}))
+	w.commit(e, createNumbers...)
+	tx := w.begin(e, add(1))
+	armed.Store(true)
+	must(t, tx.Commit(t.Context()))
+	tx.Rollback()
+	if armed.Load() {
+		t.Fatal("no answer was lost")
+	}
+	w.commit(e, add(2))
+	w.expect(currentNumbers, "1 2")
+}
+
+func TestViewsOfADeadWriterAreFinished(t *testing.T) {
+	w := newWarehouse(t)
+	w.commit(w.open(w.gateway(func(request, _ string) bool { return strings.Contains(request, "VIEW") })), append(createNumbers, add(1))...)
+	w.expect("SHOW TABLES FROM ~store", "")
+	w.open(w.options())
+	w.expect(currentNumbers, "1")
+}
