@@ -10,8 +10,10 @@ import (
 )
 
 // Plans order records by their position, so rows may be written in any order. Sharing common
-// subexpressions would move a calculation out of the TRY that catches its failure.
-const planSettings = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions'`
+// subexpressions would move a calculation out of the TRY that catches its failure. A join
+// hands the keys of a small load to the scan of its target, which then skips the row groups without any.
+const planSettings = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions';
+	SET GLOBAL dynamic_or_filter_threshold = 2048`
 
 // ResumePlans restores the settings of an open transaction, which reading a file has changed for all connections.
 func ResumePlans(ctx context.Context, db *dbsql.DB) error {
