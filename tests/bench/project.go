@@ -35,7 +35,7 @@ func (b *bench) data(records int) string {
 	p := project{b, filepath.Join(b.dir, fmt.Sprintf("orders-%d-%d", records, b.seed))}
 	if _, err := os.Stat(p.path("data/orders_2.csv")); err != nil {
 		check(os.MkdirAll(p.path("data"), 0o777))
-		p.sql("", fmt.Sprintf("SET VARIABLE n = %d; SET VARIABLE seed = %d;\n", records, b.seed)+workload("generate.sql"))
+		p.sql("", fmt.Sprintf("SET VARIABLE n = %d::BIGINT; SET VARIABLE seed = %d;\n", records, b.seed)+workload("generate.sql"))
 	}
 	return p.path("data")
 }
