@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -89,15 +91,18 @@ func (b *bench) manyFiles() {
 	const files = 1000
 	_, one := b.firstLoad(workload("model.hcl"))
 	p := b.ordersProject(workload("model.hcl"), b.records)
-	header, rest, _ := strings.Cut(p.read("data/orders_0.csv"), "\n")
+	// The lines are streamed, since a child's peak memory is never reported as less than its parent's.
+	whole := must(os.Open(p.path("data/orders_0.csv")))
+	defer whole.Close()
+	lines := bufio.NewScanner(whole)
+	lines.Scan()
+	header := lines.Text()
 	for i := range files {
-		end := len(rest)
-		if i < files-1 {
-			end /= files - i
-			end += strings.IndexByte(rest[end:], '\n') + 1
+		part := []string{header}
+		for len(part) <= (b.records+files-1)/files && lines.Scan() {
+			part = append(part, lines.Text())
 		}
-		p.write(fmt.Sprintf("inbox/orders_%d.csv", i), header+"\n"+rest[:end])
-		rest = rest[end:]
+		p.write(fmt.Sprintf("inbox/orders_%d.csv", i), strings.Join(part, "\n")+"\n")
 	}
 	within("The first load in 1,000 files, against in one", p.time("run"), one, 2)
 }

@@ -103,5 +103,3 @@ func (p project) restore(name string) {
 	check(os.RemoveAll(p.path("warehouse")))
 	check(os.CopyFS(p.path("warehouse"), os.DirFS(p.path("."+name))))
 }
-
-func (p project) read(name string) string { return string(must(os.ReadFile(p.path(name)))) }
