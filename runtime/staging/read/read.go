@@ -156,7 +156,11 @@ func (j Job) write(ctx context.Context, t table, records sql.Select) (Result, er
 	if t.size > 0 && t.size < 20<<20 { // each row group is loaded by one core, and a small file would be one group
 		options = append(options, "ROW_GROUP_SIZE 16384")
 	}
-	n, err := WriteParquet(ctx, j.DB, t.print(records), j.Out, options...)
+	var n int64
+	err := frugally(ctx, j.DB, t.path, func() (err error) {
+		n, err = WriteParquet(ctx, j.DB, t.print(records), j.Out, options...)
+		return err
+	})
 	return Result{Records: n, SQL: sql.DuckDB.Print(records, sql.Bindings{})}, err
 }
 
