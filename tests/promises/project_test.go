@@ -323,7 +323,9 @@ func (g *designer) deriveTotals(items *ref.Object, key string) *ref.Object {
 	if group("total"); g.oneIn(3) {
 		group("extra")
 	}
-	if key == "doc" && g.oneIn(3) {
+	// A note in the items would be copied here by its name, and two DTPs would fill it.
+	hasNote := slices.ContainsFunc(items.Fields, func(f ref.Field) bool { return f.Name == "note" })
+	if key == "doc" && g.oneIn(3) && !hasNote {
 		g.connect(g.notes(o, false))
 	}
 	return g.add(o)
