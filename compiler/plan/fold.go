@@ -127,6 +127,11 @@ func (l loader) mark(post keyedPost) {
 	if l.replaces() && d.Full {
 		l.close("unmark", "Forget this DTP's earlier postings.", Marks(to), markedBy(d, sql.Row))
 	}
+	if l.replaces() && d.DeleteOverlapping && to.Sequence != "" {
+		gone := post.marks(changes, sql.True)
+		gone.Where = sql.And(sql.Not(changes.col(present)), sql.IsNull(changes.col(position)))
+		l.open("mark_gone", "Remember the sequence of the rows that the snapshot lacks.", Marks(to), gone).when(old.fact()).when(changes.fact())
+	}
 	if d.RecordMode != nil {
 		step := l.open("mark_deletes", "Remember deletes, so that no older record brings a row back.", Marks(to), marks(accepted.col(deletes)))
 		if to.Sequence == "" {
