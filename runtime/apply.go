@@ -122,7 +122,7 @@ func (a *amendment) reload(ctx context.Context, draft *Warehouse, maxErrors *mod
 		case due[address] && (d == nil || rebuilds[d.To.Address] == nil):
 			r.step = model.Step{Action: model.Run, Object: address}
 			if err = r.do(ctx); err == nil && d == nil {
-				err = duckdb.ResumePlans(ctx, draft.engine.Local())
+				err = duckdb.ForPlans(ctx, draft.engine.Local())
 			}
 		}
 		if err != nil {

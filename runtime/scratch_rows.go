@@ -10,6 +10,7 @@ import (
 	"bwc/compiler/parse"
 	"bwc/compiler/sql"
 	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/staging/read"
 )
 
@@ -33,7 +34,7 @@ func (s *Scratch) ReadRows(ctx context.Context, path string, fields model.Fields
 	}
 	query.Columns = append(append(query.Columns, unreadable...), sql.Column{Expr: sql.Fn("member", sql.Name(parse.Raw), sql.Text(parse.Line)), As: "line"})
 
-	if err := read.Configure(ctx, job.DB); err != nil {
+	if err := duckdb.ForFiles(ctx, job.DB); err != nil {
 		return nil, nil, err
 	}
 	if _, err := job.File(ctx, path); err != nil {

@@ -15,6 +15,7 @@ import (
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
 	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/location"
 	"bwc/runtime/output"
 	"bwc/runtime/staging/read"
@@ -121,7 +122,7 @@ func (w *Warehouse) readWorksheet(ctx context.Context, path string, format model
 		optional := name == discardColumn || name == plan.SourceRequest
 		job.Fields = append(job.Fields, &model.Field{Name: fmt.Sprint("c", i), Column: name, Type: types.String, Optional: optional})
 	}
-	if err := read.Configure(ctx, job.DB); err != nil {
+	if err := duckdb.ForFiles(ctx, job.DB); err != nil {
 		return nil, err
 	}
 	if _, err := job.File(ctx, path); err != nil {

@@ -18,9 +18,10 @@ const deletedAt = "_deleted_at" // the position of a key's last delete
 func (l loader) postToKeyed() {
 	d := l.dtp
 	post := keyedPost{builder: l.builder, dtp: d, keys: keyed, resets: l.dtp.RecordMode != nil, mixes: l.mixesActions(), replaces: l.replaces()}
+	staying := old
 	switch {
 	case !l.replaces():
-		l.findOverwritten(post)
+		staying = l.findOverwritten(post)
 	case d.DeleteOverlapping || !shared(d):
 		post.viewOld(sql.And(l.inSelection(sql.Row), underConstants(d, sql.Row)))
 	default:
@@ -30,7 +31,7 @@ func (l loader) postToKeyed() {
 	l.view(accepted, "Route by anti-join: what is not set aside posts.", l.accepted(keyed, l.keyedFields()))
 	l.fold()
 	post.findChanges(l.released(post)...)
-	l.mark(post)
+	l.mark(post, staying)
 	post.write()
 }
 
@@ -117,7 +118,8 @@ func (l loader) released(post keyedPost) []sql.Query {
 }
 
 // mark remembers the postings that no version will show, for as long as something may ask.
-func (l loader) mark(post keyedPost) {
+// Any row that the request leaves as it is, is among staying.
+func (l loader) mark(post keyedPost, staying relation) {
 	d, to := l.dtp, l.dtp.To
 	marks := func(where sql.Expr, joins ...sql.Join) sql.Select {
 		q := post.marks(accepted, l.action(string(accepted), deletes))
@@ -148,6 +150,6 @@ func (l loader) mark(post keyedPost) {
 	case !d.DeleteOverlapping:
 		unchanged := marks(sets, changes.join(sql.Anti, string(accepted), to.Key...))
 		l.open("mark_unchanged", "Remember records that changed nothing, in case a stacked one turns out to have their key.", Marks(to), unchanged).
-			when(blockers.fact()).when(old.fact())
+			when(blockers.fact()).when(staying.fact())
 	}
 }

@@ -72,7 +72,8 @@ func (k keyedPost) findOwned(facts Guard) {
 
 // findOverwritten is findOld for a delta. A text that is overwritten matters only for telling
 // whether its row changes, and most rows show that by a number or a date already.
-func (l loader) findOverwritten(post keyedPost) {
+// It returns the relation with the rows that may not change.
+func (l loader) findOverwritten(post keyedPost) relation {
 	const compact, alike relation = "compact", "alike"
 	to := l.dtp.To
 	var texts, telling []string
@@ -85,7 +86,7 @@ func (l loader) findOverwritten(post keyedPost) {
 	}
 	if len(texts) == 0 || len(telling) == 0 || len(aggregated(l.dtp)) > 0 {
 		post.findOld()
-		return
+		return old
 	}
 
 	post.match()
@@ -98,4 +99,5 @@ func (l loader) findOverwritten(post keyedPost) {
 		match(sql.OpEq, record, string(compact), to.Key), match(sql.OpSame, record, string(compact), telling))}}
 	l.keep(alike, "Find those that may stay as they are.", same).when(matched.fact())
 	l.view(old, "Only of those are the texts needed.", post.widen(compact, alike, texts)).when(matched.fact())
+	return alike
 }

@@ -19,6 +19,12 @@ type Define struct {
 	Keep  bool
 }
 
+// Computes reports whether rows are kept and there may be some. If not, nothing need happen before they are read.
+func (d Define) Computes() bool {
+	q, ok := d.Query.(Select)
+	return d.Keep && (!ok || q.Where != False)
+}
+
 // Insert adds the rows of Query.
 type Insert struct {
 	Into    Table

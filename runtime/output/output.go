@@ -13,10 +13,9 @@ import (
 	"bwc/compiler/model"
 	"bwc/compiler/sql"
 	"bwc/runtime/engine"
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/location"
 )
-
-const keepOrder = "SET preserve_insertion_order = true"
 
 // Table is rows that the local DuckDB can read.
 type Table struct {
@@ -31,8 +30,8 @@ type Table struct {
 func (t Table) Write(ctx context.Context, file string, format model.Format, name string) (rows int64, err error) {
 	if format == model.Excel {
 		rows, err = t.writeExcel(ctx, file)
-	} else {
-		statement := fmt.Sprintf("%s; COPY (%s) TO %s (%s, USE_TMP_FILE false)", keepOrder, t.named(), sql.DuckDB.Literal(file), copyOptions(format, name))
+	} else if err = duckdb.ForFiles(ctx, t.DB); err == nil {
+		statement := fmt.Sprintf("COPY (%s) TO %s (%s, USE_TMP_FILE false)", t.named(), sql.DuckDB.Literal(file), copyOptions(format, name))
 		err = t.DB.QueryRowContext(ctx, statement).Scan(&rows)
 	}
 	if err != nil {
@@ -52,7 +51,10 @@ func (t Table) named() string {
 
 // scan visits each row as text.
 func (t Table) scan(ctx context.Context, visit func(engine.Row) error) error {
-	rows, err := t.DB.QueryContext(ctx, keepOrder+"; SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+t.named()+")")
+	if err := duckdb.ForFiles(ctx, t.DB); err != nil {
+		return err
+	}
+	rows, err := t.DB.QueryContext(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ("+t.named()+")")
 	if err != nil {
 		return err
 	}

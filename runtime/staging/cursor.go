@@ -15,6 +15,7 @@ import (
 	"bwc/compiler/parse"
 	"bwc/compiler/sql"
 	"bwc/compiler/types"
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/ledger"
 	"bwc/runtime/staging/database"
 	"bwc/runtime/staging/read"
@@ -41,7 +42,7 @@ func (r *run) readDatabase(ctx context.Context, name string) (*Staged, error) {
 		return nil, err
 	}
 	defer source.Close()
-	if err := read.Configure(ctx, r.DB); err != nil {
+	if err := duckdb.ForFiles(ctx, r.DB); err != nil {
 		return nil, err
 	}
 	c := newCursor(r.source, r.history.ledger.PSA(r.source.Address))

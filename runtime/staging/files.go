@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/location"
 	"bwc/runtime/staging/read"
 )
@@ -71,7 +72,7 @@ func (r *run) stageBatch(ctx context.Context, files []location.File) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := read.Configure(ctx, r.DB); err != nil {
+	if err := duckdb.ForFiles(ctx, r.DB); err != nil {
 		return err
 	}
 	var admitted []Staged

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -35,12 +35,8 @@ type Engine struct {
 	file string
 }
 
-// A write-ahead log is as durable as the database. Merging it rewrites a column of each table that
-// has changed, so a short one is left to a later process where the database is large.
-const (
-	shortLog      = 512 << 10
-	largeDatabase = 32 << 20
-)
+// rowGroupSize is small so that both cores can write, and updates are cheap.
+const rowGroupSize = 32768
 
 // BusyError says that another program has the database open.
 type BusyError struct{ Holder string }
@@ -56,6 +52,9 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
 		"temp_directory":               {o.Scratch},
+		// A join hands up to this many keys to the scan of a table, which then skips the row groups without
+		// any. That pays only with fewer keys than row groups, and one of those takes about a megabyte.
+		"dynamic_or_filter_threshold": {fmt.Sprint(min(max(size(o.File)>>20, 50), 2048))},
 	}
 	if o.MemoryLimit != "" {
 		settings.Set("memory_limit", o.MemoryLimit)
@@ -63,8 +62,11 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	if o.Threads > 0 {
 		settings.Set("threads", strconv.Itoa(o.Threads))
 	}
+	var first sync.Once
 	connector, err := duckdb.NewConnector("?"+settings.Encode(), func(c driver.ExecerContext) error {
-		_, err := c.ExecContext(context.Background(), attach(o)+"; USE warehouse; SET TimeZone = 'UTC'", nil)
+		setup := "USE warehouse"
+		first.Do(func() { setup = attach(o) + "; SET GLOBAL TimeZone = 'UTC'; " + setup })
+		_, err := c.ExecContext(context.Background(), setup, nil)
 		return err
 	})
 	if err != nil {
@@ -79,16 +81,15 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 }
 
 func attach(o Options) string {
-	// Clients from 1.4 on can open this format. Small row groups let both cores write, and make
-	// updates cheap.
-	file, options := o.File, "STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 32768"
+	// Clients from 1.4 on can open this format.
+	file, options := o.File, fmt.Sprint("STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE ", rowGroupSize)
 	switch {
 	case file == "":
-		return "ATTACH IF NOT EXISTS ':memory:' AS warehouse"
+		return "ATTACH ':memory:' AS warehouse"
 	case o.ReadOnly:
 		options = "READ_ONLY"
 	}
-	return fmt.Sprintf("ATTACH IF NOT EXISTS %s AS warehouse (TYPE duckdb, %s)", sql.DuckDB.Literal(file), options)
+	return fmt.Sprintf("ATTACH %s AS warehouse (TYPE duckdb, %s)", sql.DuckDB.Literal(file), options)
 }
 
 // classify tells why a database did not open.
@@ -124,18 +125,4 @@ func (*Engine) Dialect() *sql.Dialect { return sql.DuckDB }
 func (e *Engine) Local() *dbsql.DB { return e.db }
 
 // Close closes the database.
-func (e *Engine) Close() error {
-	var err error
-	if size(e.file) > largeDatabase && size(e.file+".wal") < shortLog {
-		_, err = e.db.Exec("PRAGMA disable_checkpoint_on_shutdown")
-	}
-	return plain(errors.Join(err, e.db.Close()))
-}
-
-func size(file string) int64 {
-	info, err := os.Stat(file)
-	if err != nil {
-		return 0
-	}
-	return info.Size()
-}
+func (e *Engine) Close() error { return plain(errors.Join(e.postponeCheckpoint(), e.db.Close())) }

@@ -84,7 +84,7 @@ func (e *Engine) Ask(ctx context.Context, text string, views []sql.CreateView, s
 
 // unstoredViews creates views in memory, under schemas that are found without a catalog's name.
 func unstoredViews(views []sql.CreateView) string {
-	statements := []string{"SET preserve_insertion_order = true"}
+	statements := []string{keepOrder}
 	if len(views) == 0 {
 		return statements[0]
 	}

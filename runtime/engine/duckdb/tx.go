@@ -9,19 +9,19 @@ import (
 	"bwc/runtime/engine"
 )
 
-// Plans order records by their position, so rows may be written in any order. Sharing common
-// subexpressions would move a calculation out of the TRY that catches its failure. A join
-// hands the keys of a small load to the scan of its target, which then skips the row groups without any.
-const planSettings = `SET preserve_insertion_order = false; SET disabled_optimizers = 'common_subexpressions';
-	SET GLOBAL dynamic_or_filter_threshold = 2048`
-
-// ResumePlans restores the settings of an open transaction, which reading a file has changed for all connections.
-func ResumePlans(ctx context.Context, db *dbsql.DB) error {
-	_, err := db.ExecContext(ctx, planSettings)
-	return err
+type tx struct {
+	engine *Engine
+	conn   *dbsql.Conn
+	// unread is the definitions that cost nothing so far, since no statement has named them.
+	unread map[sql.Table]definition
+	// inserted and deleted count stored rows.
+	inserted, deleted int64
 }
 
-type tx struct{ conn *dbsql.Conn }
+type definition struct {
+	sql.Define
+	bindings sql.Bindings
+}
 
 // Begin starts a transaction.
 func (e *Engine) Begin(ctx context.Context) (engine.Tx, error) {
@@ -32,7 +32,7 @@ func (e *Engine) Begin(ctx context.Context) (engine.Tx, error) {
 	if _, err := conn.ExecContext(ctx, planSettings+"; BEGIN"); err != nil {
 		return nil, errors.Join(plain(err), conn.Close())
 	}
-	return tx{conn}, nil
+	return &tx{engine: e, conn: conn, unread: map[sql.Table]definition{}}, nil
 }
 
 // KeepsCheaply is true: a small temporary table costs less than a second evaluation.
@@ -41,26 +41,73 @@ func (*Engine) KeepsCheaply() bool { return true }
 // Tidy has nothing to do, since DuckDB reuses freed blocks by itself.
 func (*Engine) Tidy(context.Context, bool) error { return nil }
 
-func (t tx) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
-	return collect(ctx, t.conn, sql.DuckDB.Print(q, b))
+func (t *tx) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
+	text, err := t.prepare(ctx, q, b)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, t.conn, text)
 }
 
-func (t tx) Exec(ctx context.Context, s sql.Statement, b sql.Bindings) (count int64, err error) {
-	err = t.conn.QueryRowContext(ctx, sql.DuckDB.Print(s, b)).Scan(&count)
-	if errors.Is(err, dbsql.ErrNoRows) {
+func (t *tx) Exec(ctx context.Context, s sql.Statement, b sql.Bindings) (int64, error) {
+	switch s := s.(type) {
+	case sql.Define:
+		name := sql.Table{Name: s.Name}
+		if delete(t.unread, name); !s.Computes() {
+			t.unread[name] = definition{s, b}
+			return 0, nil
+		}
+	case sql.Drop:
+		if _, ok := t.unread[s.Table]; ok {
+			delete(t.unread, s.Table)
+			return 0, nil
+		}
+	}
+	count, err := t.run(ctx, s, b)
+	switch s.(type) {
+	case sql.Insert:
+		t.inserted += count
+	case sql.Delete:
+		t.deleted += count
+	}
+	return count, err
+}
+
+func (t *tx) run(ctx context.Context, s sql.Statement, b sql.Bindings) (count int64, err error) {
+	text, err := t.prepare(ctx, s, b)
+	if err != nil {
+		return 0, err
+	}
+	if err = t.conn.QueryRowContext(ctx, text).Scan(&count); errors.Is(err, dbsql.ErrNoRows) {
 		return 0, nil
 	}
 	return count, plain(err)
 }
 
+// prepare returns a statement's text, once all that it names exists.
+func (t *tx) prepare(ctx context.Context, s sql.Statement, b sql.Bindings) (text string, err error) {
+	text = sql.DuckDB.Locating(func(name sql.Table) sql.Table {
+		if d, ok := t.unread[name]; ok && err == nil {
+			delete(t.unread, name)
+			_, err = t.run(ctx, d.Define, d.bindings)
+		}
+		return name
+	}).Print(s, b)
+	return text, err
+}
+
 // Commit cannot be cancelled: an interrupted commit would leave its outcome unknown.
-func (t tx) Commit(ctx context.Context) error {
+func (t *tx) Commit(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	_, err := t.conn.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+	ctx = context.WithoutCancel(ctx)
+	if t.inserted >= bulk && t.deleted < bulk {
+		defer t.engine.postponeMerging(ctx)()
+	}
+	_, err := t.conn.ExecContext(ctx, "COMMIT")
 	return plain(err)
 }
 
 // Rollback closes the connection, which ends a transaction that is still open.
-func (t tx) Rollback() { _ = t.conn.Close() }
+func (t *tx) Rollback() { _ = t.conn.Close() }

@@ -62,7 +62,7 @@ func (t *tx) Exec(ctx context.Context, s sql.Statement, b sql.Bindings) (int64, 
 
 func (t *tx) define(ctx context.Context, d sql.Define, b sql.Bindings) (int64, error) {
 	relation := sql.Table{Name: d.Name}
-	if q, ok := d.Query.(sql.Select); !d.Keep || ok && q.Where == sql.False {
+	if !d.Computes() {
 		t.defined[relation] = definition{d.Query, b}
 		return 0, nil
 	}

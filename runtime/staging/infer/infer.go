@@ -13,13 +13,14 @@ import (
 
 	"bwc/compiler/model"
 	"bwc/compiler/types"
+	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/staging/read"
 )
 
 // Model returns the HCL that loads each file into a DSO, or into a cube if it has no evident key.
 // Relative paths start from the folder project, and go into the model as they are. Copies go to the folder scratch.
 func Model(ctx context.Context, db *dbsql.DB, scratch, project string, paths []string) (string, error) {
-	if err := read.Configure(ctx, db); err != nil {
+	if err := duckdb.ForFiles(ctx, db); err != nil {
 		return "", err
 	}
 	var blocks []string

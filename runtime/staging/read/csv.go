@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"bwc/compiler/parse"
 )
 
 // csvFile is a CSV file on its way to DuckDB, which reads either the file itself or a tidied copy.
@@ -31,10 +29,10 @@ type csvFile struct {
 	uniformEnds bool
 
 	// What DuckDB reads.
-	path    string
-	skip    int
-	size    int64
-	padding parse.Padding
+	path string
+	skip int
+	size int64
+	scan *byteScan
 	// lineShift turns DuckDB's line numbers into those of the source.
 	lineShift int
 }
@@ -110,15 +108,14 @@ func (f *csvFile) prepare(ctx context.Context) error {
 		return err
 	}
 	defer t.close()
-	scan := newPaddingScan(f.dialect)
-	defer func() { f.padding = scan.padding() }()
+	f.scan = newByteScan(f.dialect)
 
 	first := f.head[:lineLength(f.head)]
 	simpleHeader := f.from == 0 || f.from == int64(len(first)) && (f.quote == "" || strings.Count(first, f.quote)%2 == 0)
 	if t.verbatim && simpleHeader && f.Reader.Footer == 0 && !f.serial && !f.uniformEnds {
 		f.skip, f.size = int(min(f.from, 1)), f.from
 		return t.chunksFrom(ctx, f.from, func(lines []byte, _ int) error {
-			scan.scan(lines)
+			f.scan.take(lines)
 			f.size += int64(len(lines))
 			return nil
 		})
@@ -145,7 +142,7 @@ func (f *csvFile) prepare(ctx context.Context) error {
 		if f.uniformEnds {
 			lines = bytes.ReplaceAll(bytes.ReplaceAll(lines, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 		}
-		scan.scan(lines)
+		f.scan.take(lines)
 		_, err := out.Write(lines)
 		return err
 	})

@@ -9,17 +9,16 @@ import (
 	"bwc/compiler/sql"
 )
 
-// readCSV returns the call that reads $file as text, and its columns. An empty cell is "", and a missing one null.
-func readCSV(d dialect, width, skip int, size int64, more ...sql.Expr) (sql.Call, []sql.Expr) {
+// readCSV returns the call that reads $file as text, and its columns. No record may be longer than longest.
+// An empty cell is "" and a missing one null, since DuckDB would drop surplus cells that are null without a word.
+func readCSV(d dialect, width, skip int, longest int64, more ...sql.Expr) (sql.Call, []sql.Expr) {
 	cells, declared := make([]sql.Expr, width), make([]string, width)
 	for i := range cells {
 		name := "c" + strconv.Itoa(i)
 		cells[i], declared[i] = sql.Name(name), name+": 'VARCHAR'"
 	}
-	longest, buffer := maxRecordBytes, 4*maxRecordBytes
-	if small := 1 << 20; size < int64(small/2) { // a large buffer takes longer to get than a small file to read
-		longest, buffer = small, small
-	}
+	// Each core takes a part of a buffer. A large one takes longer to get than a small file to read.
+	longest = min(max(2*longest, 256<<10), maxRecordBytes)
 	return sql.Fn("read_csv", append([]sql.Expr{
 		fileParam,
 		option("columns", sql.Raw{Parts: []string{"{" + strings.Join(declared, ", ") + "}"}}),
@@ -27,7 +26,7 @@ func readCSV(d dialect, width, skip int, size int64, more ...sql.Expr) (sql.Call
 		option("skip", sql.Int(skip)), option("header", sql.False), option("auto_detect", sql.False),
 		option("nullstr", sql.Text("\n")), option("allow_quoted_nulls", sql.False),
 		option("compression", sql.Text("none")), option("hive_partitioning", sql.False),
-		option("max_line_size", sql.Int(longest)), option("buffer_size", sql.Int(buffer)),
+		option("max_line_size", sql.Int(longest)), option("buffer_size", sql.Int(4*longest)),
 	}, more...)...), cells
 }
 
@@ -41,9 +40,9 @@ func (f *csvFile) table() table {
 	if f.serial {
 		options = append(options, option("parallel", sql.False))
 	}
-	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.size, options...)
+	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.scan.longestRecord(), options...)
 	t := table{path: f.path, size: f.size, pointByDefault: f.delimiter == ",", Cells: parse.Cells{
-		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.padding, NullValues: f.Reader.NullValues,
+		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.scan.padding(), NullValues: f.Reader.NullValues,
 	}}
 	for i, field := range f.Fields {
 		if f.at[i] != absent {

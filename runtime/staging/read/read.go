@@ -34,7 +34,7 @@ var ErrNotGrown = errors.New("the file has not grown by whole records")
 
 // Job is one delivery to read.
 type Job struct {
-	// DB is a DuckDB that Configure has prepared.
+	// DB is a DuckDB that duckdb.ForFiles has set up.
 	DB      *dbsql.DB
 	Scratch string // a folder for temporary copies
 	Reader  model.Reader
@@ -55,13 +55,6 @@ type Result struct {
 	Settled ledger.Settled
 	// SQL is the query that gave the records, with $file for what it read.
 	SQL string
-}
-
-// Configure gives DuckDB the settings that reading needs. They hold for all its connections.
-func Configure(ctx context.Context, db *dbsql.DB) error {
-	// With type_pushdown, a TRY_CAST moves into the CSV reader and turns strict.
-	_, err := db.ExecContext(ctx, "SET preserve_insertion_order = true; SET disabled_optimizers = 'type_pushdown'")
-	return err
 }
 
 // File reads a local file.
@@ -167,7 +160,7 @@ func (j Job) write(ctx context.Context, t table, records sql.Select) (Result, er
 // WriteParquet writes the rows of a query in order, and counts them.
 func WriteParquet(ctx context.Context, db *dbsql.DB, query, path string, options ...string) (int64, error) {
 	// Large dictionaries and bloom filters cost more to write than the few reads of the file save.
-	options = append(options, "FORMAT parquet", "COMPRESSION snappy", "DICTIONARY_SIZE_LIMIT 2048", "WRITE_BLOOM_FILTER false", "USE_TMP_FILE false")
+	options = append(options, "FORMAT parquet", "PARQUET_VERSION v2", "COMPRESSION snappy", "DICTIONARY_SIZE_LIMIT 2048", "WRITE_BLOOM_FILTER false", "USE_TMP_FILE false")
 	result, err := db.ExecContext(ctx, "COPY ("+query+") TO "+sql.DuckDB.Literal(path)+" ("+strings.Join(options, ", ")+")")
 	if err != nil {
 		return 0, err

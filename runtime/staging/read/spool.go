@@ -91,18 +91,17 @@ func (s *spool) table(ctx context.Context) (table, error) {
 		return table{}, err
 	}
 	defer text.close()
-	scan, size := newPaddingScan(spoolDialect), int64(0)
+	scan := newByteScan(spoolDialect)
 	err = text.chunks(ctx, func(lines []byte, _ int) error {
-		scan.scan(lines)
-		size += int64(len(lines))
+		scan.take(lines)
 		return nil
 	})
 	if errors.Is(err, errLongRecord) {
 		err = errLongRecord // the line is one of the spool's
 	}
 	n := len(s.Fields)
-	call, cells := readCSV(spoolDialect, n+2, 1, size)
-	t := table{path: s.file.Name(), size: size, native: s.native, pointByDefault: true, Cells: parse.Cells{
+	call, cells := readCSV(spoolDialect, n+2, 1, scan.longestRecord())
+	t := table{path: s.file.Name(), size: scan.size, native: s.native, pointByDefault: true, Cells: parse.Cells{
 		From: call, Texts: map[string]sql.Expr{}, Padding: scan.padding(), NullValues: s.Reader.NullValues,
 	}}
 	for i, f := range s.Fields {

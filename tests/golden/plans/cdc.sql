@@ -666,7 +666,7 @@ WHERE accepted._deletes;
 
 -- Remember records that changed nothing, in case a stacked one turns out to have their key.
 -- Runs if: blockers.
--- Runs if: old.
+-- Runs if: alike.
 INSERT INTO store.marks_subscriptions (id, _position, _dtp, _deletes, _sequence, _opened)
 SELECT
   accepted.id, accepted._position, 'dtp.subscriptions' AS _dtp, accepted._deletes,

@@ -494,7 +494,7 @@ WHERE "old"._row IS NULL
 
 -- Remember records that changed nothing, in case a stacked one turns out to have their key.
 -- Runs if: blockers.
--- Runs if: old.
+-- Runs if: alike.
 INSERT INTO store.marks_journal ("document", line, _position, _dtp, _deletes, _opened)
 SELECT
   accepted."document", accepted.line, accepted._position, 'dtp.journal' AS _dtp,

@@ -477,7 +477,7 @@ WHERE "old"._row IS NULL
 
 -- Remember records that changed nothing, in case a stacked one turns out to have their key.
 -- Runs if: blockers.
--- Runs if: old.
+-- Runs if: alike.
 INSERT INTO store.marks_orders (order_no, item, _position, _dtp, _deletes, _opened)
 SELECT
   accepted.order_no, accepted.item, accepted._position, 'dtp.orders' AS _dtp,

@@ -6,19 +6,20 @@ import (
 	"bwc/compiler/parse"
 )
 
-// paddingScan finds out from the bytes of a CSV file how much trimming its cells can need. That is
-// many times quicker than trimming them all. It errs only on the side of more.
-type paddingScan struct {
+// byteScan finds out from the bytes of a CSV file how much trimming its cells can need, and how much
+// room its records. That is many times quicker than trimming them all. It errs only on the side of more.
+type byteScan struct {
 	quote []byte
 	// borders marks the bytes that can lie next to a cell's first or last.
 	borders [256]bool
 	tabbed  bool // the delimiter is a tab
 
 	spaces, wide, spaceAtLineEnd, quoted, other bool
+	size, longestChunk                          int64
 }
 
-func newPaddingScan(d dialect) *paddingScan {
-	s := &paddingScan{quote: []byte(d.quote), tabbed: d.delimiter == "\t"}
+func newByteScan(d dialect) *byteScan {
+	s := &byteScan{quote: []byte(d.quote), tabbed: d.delimiter == "\t"}
 	for _, b := range []byte(d.delimiter + d.quote + "\r\n") {
 		s.borders[b] = true
 	}
@@ -28,8 +29,9 @@ func newPaddingScan(d dialect) *paddingScan {
 // wideSpaces begin the spaces outside ASCII.
 var wideSpaces = [...]string{"\xC2\xA0", "\xE1\x9A\x80", "\xE2\x80\xAF", "\xE2\x81\x9F", "\xE3\x80\x80"}
 
-// scan takes whole lines.
-func (s *paddingScan) scan(lines []byte) {
+// take takes whole lines.
+func (s *byteScan) take(lines []byte) {
+	s.size, s.longestChunk = s.size+int64(len(lines)), max(s.longestChunk, int64(len(lines)))
 	if s.other {
 		return
 	}
@@ -66,7 +68,7 @@ func hasTypographicSpace(text []byte) bool {
 	}
 }
 
-func (s *paddingScan) padding() parse.Padding {
+func (s *byteScan) padding() parse.Padding {
 	switch {
 	case s.other || s.quoted && (s.wide || s.spaceAtLineEnd || s.spaces && s.tabbed):
 		return parse.AnyPadding
@@ -74,6 +76,14 @@ func (s *paddingScan) padding() parse.Padding {
 		return parse.SpacePadding
 	}
 	return parse.NoPadding
+}
+
+// longestRecord allows for quotes, within which a record can span any number of lines.
+func (s *byteScan) longestRecord() int64 {
+	if s.quoted || s.other {
+		return s.size
+	}
+	return max(s.longestChunk, min(s.size/20, 1<<20)) // a large file reads faster in large pieces
 }
 
 // anywhere reports whether the neighbours of some b in lines satisfy test.
