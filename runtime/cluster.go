@@ -12,7 +12,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"bwc/compiler/model"
 	"bwc/compiler/plan"
+	"bwc/compiler/sql"
 	"bwc/runtime/engine"
 	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/engine/trino"
@@ -23,6 +25,14 @@ import (
 const clusterFile = "cluster"
 
 func (c Config) onCluster() bool { return c.Model.Warehouse.Trino != nil }
+
+// Dialect returns that of the engine which a model names.
+func Dialect(m *model.Model) *sql.Dialect {
+	if m.Warehouse.Trino != nil {
+		return sql.Trino
+	}
+	return sql.DuckDB
+}
 
 // openCluster opens the warehouse that the model names. A reader needs neither a lock nor a folder.
 func openCluster(ctx context.Context, c Config, dir folder, write bool) (engine.Engine, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"bwc/tests/internal/cluster"
+	"bwc/tests/cluster"
 )
 
 // embeddedOnly is the scripts that cannot move to a cluster.

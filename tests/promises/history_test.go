@@ -1,7 +1,6 @@
 package promises
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,12 +13,10 @@ import (
 	"bwc/compiler/model"
 	"bwc/runtime"
 	"bwc/runtime/ledger"
+	"bwc/tests/cluster"
 	"bwc/tests/internal/bed"
-	"bwc/tests/internal/cluster"
 	ref "bwc/tests/promises/reference"
 )
-
-var onTrino = flag.Bool("trino", false, "run the histories on the cluster that BWC_TEST_TRINO names")
 
 // history does the same to a real warehouse and to the reference, and ends the test when they differ.
 type history struct {
@@ -40,7 +37,7 @@ type history struct {
 func begin(t *rapid.T, p *project) *history {
 	h := &history{dice: dice{t}, project: p, got: bed.New(t), headers: map[*ref.File]string{}, tidied: map[string]bool{}}
 	h.got.Write("model.hcl", p.GoString())
-	if *onTrino {
+	if *cluster.Chosen {
 		h.got.Write(cluster.File, cluster.New().HCL())
 	}
 	h.got.Open()

@@ -17,7 +17,7 @@ import (
 	"bwc/runtime/engine"
 	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/engine/trino"
-	"bwc/tests/internal/cluster"
+	"bwc/tests/cluster"
 )
 
 func TestMain(m *testing.M) { bwctest.Main(m) }

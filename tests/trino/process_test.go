@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"bwc/tests/internal/cluster"
+	"bwc/tests/cluster"
 )
 
 // A sum shows a record that is lost, and one that is posted twice.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"bwc/compiler/parse"
 	"bwc/compiler/plan"
 	"bwc/compiler/sql"
+	"bwc/runtime"
 )
 
 func newCompile(a *app) *cobra.Command {
@@ -34,7 +36,7 @@ model always gives the same text. Names that start with $ are bound when a reque
 			}
 			compiled, texts := make([]compiledStep, len(steps)), make([]string, len(steps))
 			for i, step := range steps {
-				texts[i] = stepSQL(m, step, dialect)
+				texts[i] = stepSQL(m, step, cmp.Or(dialect, runtime.Dialect(m)))
 				compiled[i] = compiledStep{step.Action, step.Object, texts[i]}
 			}
 			return a.result(compiled, func() {
@@ -42,7 +44,7 @@ model always gives the same text. Names that start with $ are bound when a reque
 			})
 		},
 	}
-	choiceFlag(cmd, &dialect, "engine", sql.DuckDB.Name, map[string]*sql.Dialect{sql.DuckDB.Name: sql.DuckDB, sql.Trino.Name: sql.Trino})
+	choiceFlag(cmd, &dialect, "engine", "the model's", map[string]*sql.Dialect{sql.DuckDB.Name: sql.DuckDB, sql.Trino.Name: sql.Trino})
 	return cmd
 }
 

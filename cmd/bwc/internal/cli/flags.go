@@ -23,7 +23,7 @@ func into[T any](value *T, parse func(string) (T, error)) func(string) error {
 	}
 }
 
-// choiceFlag adds a flag that takes the name of a choice, and stores that choice.
+// choiceFlag adds a flag that takes the name of a choice, and stores that choice. A preset that names none leaves the zero value.
 func choiceFlag[T any](cmd *cobra.Command, value *T, name, preset string, choices map[string]T) {
 	names := slices.Sorted(maps.Keys(choices))
 	*value = choices[preset]

@@ -12,7 +12,7 @@ import (
 	"bwc/cmd/bwc/internal/monitor"
 	"bwc/compiler"
 	"bwc/compiler/model"
-	"bwc/compiler/sql"
+	"bwc/runtime"
 )
 
 func newServe(a *app) *cobra.Command {
@@ -47,7 +47,7 @@ of this machine can read a command line.`,
 			}
 			return monitor.New(monitor.Options{
 				Access: access, Project: a.project, Compile: a.compileQuietly, Config: a.config,
-				SQL: func(m *model.Model, step model.Step) string { return stepSQL(m, step, sql.DuckDB) },
+				SQL: func(m *model.Model, step model.Step) string { return stepSQL(m, step, runtime.Dialect(m)) },
 			}).Serve(cmd.Context(), listener)
 		},
 	}

@@ -20,6 +20,7 @@ import (
 	"bwc/models"
 	"bwc/runtime"
 	"bwc/spec"
+	"bwc/tests/cluster"
 )
 
 // site is a monitor of a copy of the sales example, and a visitor to it.
@@ -36,6 +37,9 @@ func newSite(t *testing.T, access Access) *site {
 	starter, err := models.Starter()
 	s.must(err)
 	s.must(os.CopyFS(s.dir, starter))
+	if *cluster.Chosen {
+		s.write(cluster.File, cluster.New().HCL())
+	}
 	s.Monitor = New(Options{
 		Access: access, Project: s.dir, Compile: s.compile, Config: s.config,
 		SQL: func(_ *model.Model, step model.Step) string { return "-- the plan of " + string(step.Object) },

@@ -3,11 +3,15 @@ package cluster
 
 import (
 	"crypto/rand"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 )
+
+// Chosen moves tests that are written for either engine to the cluster.
+var Chosen = flag.Bool("trino", false, "run on the cluster that BWC_TEST_TRINO names")
 
 // File is the name for a Warehouse's HCL in a project.
 const File = "cluster.hcl"
