@@ -110,15 +110,14 @@ func (w *Warehouse) correctMatching(ctx context.Context, d *model.DTP, where sql
 			return 0, err
 		}
 	}
-	var corrections sql.Union
+	var values sql.Union
 	for _, a := range assignments {
-		each := matching
-		each.Limit, each.Columns = 0, []sql.Column{
-			matching.Columns[0], {Expr: sql.As(sql.Text(a.Field), types.String), As: "field"}, {Expr: sql.As(sql.Text(a.Value), types.String), As: "typed"},
-		}
-		corrections = append(corrections, each)
+		values = append(values, sql.Select{Columns: []sql.Column{
+			{Expr: sql.As(sql.Text(a.Field), types.String), As: "field"}, {Expr: sql.As(sql.Text(a.Value), types.String), As: "typed"},
+		}})
 	}
-	return w.correct(ctx, d, corrections)
+	matching.Limit = 0
+	return w.correct(ctx, d, sql.Select{From: matching, As: "matching", Joins: []sql.Join{{Kind: sql.Inner, Source: values, As: "assigned", On: sql.True}}})
 }
 
 // refuseUnsplit keeps an edit of some fields from a line whose other cells are only guesses.

@@ -18,11 +18,14 @@ const (
 	Corrections sql.Param = "corrections"
 )
 
+const given relation = "given"
+
 // Edit returns the plan that records Corrections to a DTP's stacked records. It leaves out those
 // that change nothing. With decimalComma, a number may also be written as the source writes it.
 func Edit(d *model.DTP, decimalComma bool) *Plan {
 	const corrections relation = "corrections"
 	var b builder
+	b.keep(given, "Take the corrections.", sql.Select{From: Corrections})
 	b.keep(corrections, "Read each new value as a file's would be, next to the one that it replaces.", readCorrections(d, decimalComma))
 
 	refuse := func(name, purpose string, where sql.Expr, why ...sql.Expr) {
@@ -81,7 +84,7 @@ func readCorrections(d *model.DTP, decimalComma bool) sql.Query {
 			as(byField(func(f *model.Field) sql.Expr { return shown(now, f) }, content(now, d.From.Fields)), "old_value"),
 			as(sql.NotNull(sql.Fn("member", sql.Of(now, raw), field)), "was_unreadable"),
 		},
-		From: Corrections, As: correction,
+		From: given.source(), As: correction,
 		Joins: []sql.Join{record(Waiting(d), now), record(Unedited(d), original), joinDelivery(now)},
 	}
 	unreadable := sql.If(sql.IsNull(sql.Name("new_value")), sql.Name("wanted_type"), nil)

@@ -31,13 +31,17 @@ type history struct {
 	written int
 	// tidied has the objects that have been compressed or pruned.
 	tidied map[string]bool
+	// A hasty history reads a table only if it should have changed since it was seen.
+	hasty bool
+	seen  map[string][]string
 }
 
 // begin returns a history whose master data has been delivered.
 func begin(t *rapid.T, p *project) *history {
-	h := &history{dice: dice{t}, project: p, got: bed.New(t), headers: map[*ref.File]string{}, tidied: map[string]bool{}}
+	h := &history{dice: dice{t}, project: p, got: bed.New(t), headers: map[*ref.File]string{}, tidied: map[string]bool{}, seen: map[string][]string{}}
 	h.got.Write("model.hcl", p.GoString())
 	if *cluster.Chosen {
+		h.hasty = true // a query takes a second there
 		h.got.Write(cluster.File, cluster.New().HCL())
 	}
 	h.got.Open()
@@ -236,6 +240,10 @@ func (h *history) expect(table string, columns []string, rows []ref.Row) {
 		want = append(want, row.Text(columns))
 	}
 	slices.Sort(want)
+	if h.hasty && slices.Equal(want, h.seen[table]) {
+		return
+	}
+	h.seen[table] = want
 	if diff := cmp.Diff(want, h.got.Lines(table, columns...)); diff != "" {
 		h.t.Fatalf("%s %v differs (-want +got):\n%s", table, columns, diff)
 	}

@@ -21,6 +21,8 @@ import (
 	ref "bwc/tests/promises/reference"
 )
 
+var actions = flag.Int("actions", 12, "what happens in each of TestAnyHistory's histories, after the first load")
+
 // check tests a property. Unless rapid's flags or variables say otherwise, it tries the same few histories each time.
 func check(t *testing.T, s shape, property func(*history)) {
 	defaults := map[string]string{"checks": "4", "seed": fmt.Sprint(crc32.ChecksumIEEE([]byte(t.Name()))), "nofailfile": "true"}
@@ -43,7 +45,8 @@ func failed(r *ledger.Request) bool { return r.Status == ledger.Failed }
 
 func TestAnyHistory(t *testing.T) {
 	check(t, shape{}, func(h *history) {
-		h.play(12, anything...)
+		h.play(*actions, anything...)
+		h.hasty = false
 		h.runAll()
 	})
 }
