@@ -18,6 +18,7 @@ import (
 	"bwc/runtime/engine"
 	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/engine/trino"
+	"bwc/runtime/location"
 )
 
 // With a cluster, the folder keeps the PSA, and clusterFile says whose it is. Without that, pointing
@@ -65,10 +66,11 @@ func openCluster(ctx context.Context, c Config, dir folder, write bool) (engine.
 
 // absolute resolves a path of the model, and leaves a URL or no path as it is.
 func (c Config) absolute(path string) string {
-	if path == "" || filepath.IsAbs(path) || strings.Contains(path, "://") {
+	local, ok := location.Local(c.Project, path)
+	if !ok || path == "" {
 		return path
 	}
-	resolved, _ := filepath.Abs(filepath.Join(c.Project, path)) // the warehouse folder has been resolved likewise
+	resolved, _ := filepath.Abs(local) // the warehouse folder has been resolved likewise
 	return resolved
 }
 

@@ -13,6 +13,7 @@ import (
 	"bwc/compiler/model"
 	"bwc/compiler/plan"
 	"bwc/runtime/ledger"
+	"bwc/runtime/location"
 	"bwc/runtime/output"
 )
 
@@ -86,7 +87,7 @@ func (r *Reader) exportPending(e *model.Export) bool {
 	if last == nil || last.Saw != r.exportState(e) {
 		return true
 	}
-	local, isLocal := r.localPath(e.Path)
+	local, isLocal := location.Local(r.config.Project, e.Path)
 	_, err := os.Stat(local)
 	return isLocal && errors.Is(err, fs.ErrNotExist)
 }

@@ -19,21 +19,10 @@ import (
 
 const pendingSuffix = ".pending"
 
-// localPath resolves a path of the model. It reports false for a URL.
-func (r *Reader) localPath(path string) (string, bool) {
-	if strings.HasPrefix(path, "s3://") {
-		return "", false
-	}
-	if filepath.IsAbs(path) {
-		return path, true
-	}
-	return filepath.Join(r.config.Project, path), true
-}
-
 // pendingFile returns the folder and the name of one of a request's Outputs, until it is published.
 func (w *Warehouse) pendingFile(r *ledger.Request, output int) (dir, name string) {
 	dir = w.dir.path("outbox")
-	if local, ok := w.localPath(r.Outputs[output]); ok {
+	if local, ok := location.Local(w.config.Project, r.Outputs[output]); ok {
 		dir = filepath.Dir(local)
 	}
 	return dir, fmt.Sprintf(".%s.%d-%d%s", r.Object, r.ID, output, pendingSuffix)
@@ -41,7 +30,7 @@ func (w *Warehouse) pendingFile(r *ledger.Request, output int) (dir, name string
 
 // prepareOutput returns the file to write for one of a request's Outputs, and clears away those of attempts that died.
 func (w *Warehouse) prepareOutput(r *ledger.Request, output int) (string, error) {
-	if local, ok := w.localPath(r.Outputs[output]); ok {
+	if local, ok := location.Local(w.config.Project, r.Outputs[output]); ok {
 		if info, err := os.Stat(local); err == nil && info.IsDir() {
 			return "", errors.New("it is a folder")
 		}
@@ -73,7 +62,7 @@ func (w *Warehouse) publishOutputs(ctx context.Context, r *ledger.Request) error
 			continue
 		}
 		var err error
-		if local, ok := w.localPath(name); ok {
+		if local, ok := location.Local(w.config.Project, name); ok {
 			if err = os.Rename(file, local); err == nil {
 				err = location.Sync(filepath.Dir(local))
 			}

@@ -2,11 +2,9 @@ package runtime
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"bwc/compiler/change"
@@ -18,6 +16,7 @@ import (
 	"bwc/runtime/engine/duckdb"
 	"bwc/runtime/ledger"
 	"bwc/runtime/location"
+	"bwc/runtime/staging"
 	"bwc/runtime/staging/read"
 )
 
@@ -66,7 +65,7 @@ func (w *Warehouse) convertDelivery(ctx context.Context, c plan.Conversion, old 
 		return nil
 	}
 	w.working(Progress{Object: c.After.Address, Doing: "Convert " + now.File + ".", StartedAt: time.Now()})
-	now.Parquet = c.After.Address.Name() + "-" + strings.ToLower(rand.Text()[:16]) + ".parquet"
+	now.Parquet = staging.NewFileName(c.After)
 	path := filepath.Join(w.dir.psa(), now.Parquet)
 	records := c.Staged(duckdb.ReadStaged(c.Before.Fields, w.StagedFiles([]*ledger.Request{old})), conventions(c.After, now))
 	if _, err := read.WriteParquet(ctx, w.engine.Local(), sql.DuckDB.Print(records, sql.Bindings{}), path); err != nil {

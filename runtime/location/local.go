@@ -26,6 +26,14 @@ func (f localFile) use(_ context.Context, _ string, do func(string) error) error
 	return err
 }
 
+// Local resolves a path from the folder base. It reports false for a URL.
+func Local(base, name string) (string, bool) {
+	if isS3(name) {
+		return "", false
+	}
+	return resolve(base, name), true
+}
+
 func resolve(base, name string) string {
 	if filepath.IsAbs(name) {
 		return name

@@ -18,6 +18,7 @@ import (
 	"bwc/runtime/ledger"
 	"bwc/runtime/location"
 	"bwc/runtime/staging"
+	"bwc/tests/bucket"
 )
 
 func server(t testing.TB, variable string) *url.URL {
@@ -190,15 +191,11 @@ func TestPasswordsStayOutOfMessages(t *testing.T) {
 }
 
 func TestS3(t *testing.T) {
-	u := server(t, "BWC_TEST_S3")
-	secret, _ := u.User.Password()
-	for name, value := range map[string]string{
-		"AWS_ENDPOINT_URL": "http://" + u.Host, "AWS_ACCESS_KEY_ID": u.User.Username(), "AWS_SECRET_ACCESS_KEY": secret,
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-	} {
+	folder, variables := bucket.Folder(t)
+	for name, value := range variables {
 		t.Setenv(name, value)
 	}
-	folder := fmt.Sprint("s3:/", u.Path, "/", time.Now().UnixNano(), "/")
+	folder += "/"
 	f := newFixture(t, newStager(t), model.Reader{Path: folder + "in_*.csv.gz"}, fields("n integer"))
 	upload := func(name string) error {
 		return location.Replace(t.Context(), "", folder+name, filepath.Join(f.Project, "local"))

@@ -85,11 +85,16 @@ func (r *run) begin(name string) {
 	}
 }
 
+// NewFileName returns a name that no file in the PSA has.
+func NewFileName(source *model.Dataset) string {
+	return source.Address.Name() + "-" + strings.ToLower(rand.Text()[:16]) + ".parquet"
+}
+
 // write has a reader fill a new file in the PSA folder.
 func (r *run) write(name string, reader func(read.Job) (read.Result, error)) (*Staged, error) {
 	staged := &Staged{StartedAt: time.Now(), Delivery: ledger.Delivery{
 		File:    name,
-		Parquet: r.source.Address.Name() + "-" + strings.ToLower(rand.Text()[:16]) + ".parquet",
+		Parquet: NewFileName(r.source),
 		Fields:  make(map[string]types.Type, len(r.source.Fields)),
 	}}
 	for _, f := range r.source.Fields {

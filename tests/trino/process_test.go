@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"bwc/runtime/location"
+	"bwc/tests/bucket"
 	"bwc/tests/cluster"
 )
 
@@ -195,6 +197,22 @@ func TestFolderStaysWithItsWarehouse(t *testing.T) {
 	p.refused("holds an embedded warehouse", "run", "--warehouse", "embedded")
 	p.bwc("run")
 	p.expect(totalStock, "100 100")
+}
+
+func TestStagingOnS3(t *testing.T) {
+	p := newProject(t, stockModel)
+	folder, variables := bucket.Folder(t)
+	for name, value := range variables {
+		t.Setenv(name, value)
+	}
+	p.Staging = folder
+	p.write(cluster.File, p.HCL())
+	p.deliver(1)
+	p.bwc("run")
+	p.expect(totalStock, "100 100")
+	if left, err := location.List(t.Context(), "", folder+"/**"); err != nil || len(left) > 0 {
+		t.Errorf("the run has left %v on the server: %v", left, err)
+	}
 }
 
 func TestRejectedSQLIsPlaced(t *testing.T) {

@@ -22,6 +22,8 @@ type csvFile struct {
 	head   string
 	// from is where the records to read begin in the text.
 	from int64
+	// repeatsHeader is set if the header comes again among the records.
+	repeatsHeader bool
 
 	// How to read it. Each is slower, and is switched on only after a reading without it has failed.
 	spare       int  // more cells than the header has, which also lets a line have fewer
@@ -114,10 +116,10 @@ func (f *csvFile) prepare(ctx context.Context) error {
 	simpleHeader := f.from == 0 || f.from == int64(len(first)) && (f.quote == "" || strings.Count(first, f.quote)%2 == 0)
 	if t.verbatim && simpleHeader && f.Reader.Footer == 0 && !f.serial && !f.uniformEnds {
 		f.skip, f.size = int(min(f.from, 1)), f.from
-		return t.chunksFrom(ctx, f.from, func(lines []byte, _ int) error {
+		return t.chunksFrom(ctx, f.from, func(lines []byte, line int) error {
 			f.scan.take(lines)
 			f.size += int64(len(lines))
-			return nil
+			return f.findHeaders(lines, line)
 		})
 	}
 
@@ -144,7 +146,7 @@ func (f *csvFile) prepare(ctx context.Context) error {
 		}
 		f.scan.take(lines)
 		_, err := out.Write(lines)
-		return err
+		return cmp.Or(err, f.findHeaders(lines, line))
 	})
 	if err != nil {
 		return err

@@ -56,24 +56,33 @@ func (f *csvFile) table() table {
 	return t
 }
 
-// isRecord leaves out blank lines, and what SAP prints between the pages of a list.
+// isRecord leaves out blank lines, repeated headers, and the rules that SAP prints in a list.
 func (f *csvFile) isRecord(cells []sql.Expr) sql.Expr {
 	joined := sql.Fn("concat", cells...)
 	record := sql.Expr(sql.Fn("regexp_matches", joined, sql.Text(`[^\s\p{Z}\x1A]`)))
 	if f.framed {
-		heading := make([]sql.Expr, f.least)
-		for i := range heading {
-			heading[i] = sql.Op(sql.OpSame, sql.Fn("trim", cells[i]), sql.Text(strings.TrimSpace(f.header[i])))
-		}
 		rule := sql.Fn("regexp_full_match", joined, sql.Text(`[-+\s]*---[-+\s]*`))
-		return sql.And(record, sql.Not(rule), sql.Not(sql.And(heading...)))
+		return sql.And(record, sql.Not(rule), sql.Not(f.isHeader(cells)))
 	}
 	if f.serial {
 		record = sql.And(record, sql.Op(sql.OpNe, cells[0], sql.Text(f.sentinel())))
 	}
+	if f.repeatsHeader {
+		return sql.And(record, sql.Not(f.isHeader(cells)))
+	}
 	// Nearly every record shows itself by its first byte.
 	first := cells[0]
 	return sql.If(sql.And(sql.Op(sql.OpGe, first, sql.Text("!")), sql.Op(sql.OpLt, first, sql.Text("~"))), sql.True, record)
+}
+
+func (f *csvFile) isHeader(cells []sql.Expr) sql.Expr {
+	same := make([]sql.Expr, f.least)
+	for i := range same {
+		// A joined file brings its byte order mark along, after which quotes are plain text.
+		const around = " \t\u00A0\uFEFF\""
+		same[i] = sql.Op(sql.OpSame, sql.Fn("trim", cells[i], sql.Text(around)), sql.Text(strings.Trim(f.header[i], around)))
+	}
+	return sql.And(same...)
 }
 
 // raggedness describes a line with too few or too many cells, and is null for any other.

@@ -1,0 +1,24 @@
+// Package bucket gives tests a folder of their own on the S3 server that tests/servers.sh runs.
+package bucket
+
+import (
+	"crypto/rand"
+	"net/url"
+	"os"
+	"testing"
+)
+
+// Folder returns a new s3:// URL, and the variables by which a program reaches it. It skips the test unless there is a server.
+func Folder(t testing.TB) (folder string, env map[string]string) {
+	t.Helper()
+	server, err := url.Parse(os.Getenv("BWC_TEST_S3"))
+	if err != nil || server.Host == "" {
+		t.Skip("BWC_TEST_S3 is not set; tests/servers.sh starts the server")
+	}
+	secret, _ := server.User.Password()
+	return "s3:/" + server.Path + "/" + rand.Text(), map[string]string{
+		"AWS_ENDPOINT_URL": "http://" + server.Host, "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ACCESS_KEY_ID": server.User.Username(), "AWS_SECRET_ACCESS_KEY": secret,
+		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	}
+}
