@@ -162,6 +162,24 @@ func TestTheFrontPageTellsOfAChangedModel(t *testing.T) {
 	s.finish().shows(http.StatusOK, "changes that need your decision")
 }
 
+func TestPagesThatNeedAFieldWhichIsNotAppliedPointToThePlan(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, Access{})
+	s.load(nil)
+	record := s.get("/errors/dtp.orders").find(`href="(/errors/dtp.orders/\d+)"`)[0]
+	orders, err := os.ReadFile(filepath.Join(s.dir, "orders.hcl"))
+	s.must(err)
+	s.write("orders.hcl", strings.Replace(string(orders), "item       = integer", "item = integer\nnote = string", 1))
+
+	for _, path := range []string{"/objects/dso.orders/rows", "/objects/dso.orders/history?key=0001&key=10", "/errors/dtp.orders", record} {
+		s.get(path).shows(http.StatusConflict, "The model has changed", "bwc plan")
+	}
+	for _, path := range []string{"/", "/errors", "/objects/dso.orders", "/objects/datasource.orders/rows", "/objects/cube.sales/rows"} {
+		s.get(path).shows(http.StatusOK)
+	}
+	s.get("/requests/99").shows(http.StatusNotFound)
+}
+
 func TestAnotherWritersRunIsSeenLive(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, Access{})

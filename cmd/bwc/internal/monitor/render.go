@@ -150,6 +150,8 @@ func problemTitle(status int) string {
 	switch status {
 	case http.StatusNotFound:
 		return "Not found"
+	case http.StatusConflict:
+		return "The model has changed"
 	case http.StatusServiceUnavailable:
 		return "The warehouse is busy"
 	}
