@@ -17,6 +17,8 @@ type statusResult struct {
 	// Writer is the command that is changing the warehouse now, if any.
 	Writer  *runtime.Activity      `json:"writer,omitempty"`
 	Objects []runtime.ObjectStatus `json:"objects"`
+	// Drift is how the model differs from the loaded one, if it does.
+	Drift *runtime.Preview `json:"plan,omitempty"`
 }
 
 func newStatus(a *app) *cobra.Command {
@@ -25,7 +27,8 @@ func newStatus(a *app) *cobra.Command {
 		Use:   "status",
 		Short: "Show how each object stands",
 		Long: `Status lists each object with its rows, the requests that it has yet to fetch, its stacked records
-and its last request. During a load it answers from committed data, and says what the load is doing.`,
+and its last request, and says if the model has changes that are not applied. During a load it
+answers from committed data, and says what the load is doing.`,
 		Example: `  bwc status
   bwc status --check || echo 'the warehouse needs attention'`,
 		Args:              cobra.NoArgs,
@@ -38,7 +41,14 @@ and its last request. During a load it answers from committed data, and says wha
 			var result statusResult
 			if err := runtime.Inspect(cmd.Context(), a.config(m), func(r *runtime.Reader) error {
 				objects, err := r.Status(cmd.Context())
-				result = statusResult{r.Writer, orEmpty(objects)}
+				result = statusResult{Writer: r.Writer, Objects: orEmpty(objects)}
+				if err != nil || len(r.Ledger.All()) == 0 {
+					return err
+				}
+				drift, err := r.Preview(cmd.Context())
+				if len(drift.Changes) > 0 {
+					result.Drift = drift
+				}
 				return err
 			}); err != nil {
 				return err
@@ -71,6 +81,13 @@ func (a *app) printStatus(result statusResult) {
 			waiting := fmt.Sprintf("%s stacked, the first %s", console.Count(s.Stacked, "record"), console.Ago(s.StackedSince))
 			next = append(next, advice{waiting, a.suggest("errors %s", s.Object)})
 		}
+	}
+	switch {
+	case result.Drift == nil:
+	case result.Drift.Automatic:
+		next = append(next, advice{"The model has changes that the next run makes", a.suggestForModel("plan")})
+	default:
+		next = append(next, advice{"The model has changes that need a decision", a.suggestForModel("plan")})
 	}
 	a.Out.Table(t)
 	if len(next) > 0 {
