@@ -36,7 +36,7 @@ func Load(fsys fs.FS) (*Project, hcl.Diagnostics) {
 	for i, name := range names {
 		parsers.Go(func() error {
 			var saved []byte
-			if saved, failures[i] = read(fsys, name); failures[i] == nil {
+			if saved, failures[i] = Read(fsys, name); failures[i] == nil {
 				files[i] = parse(name, saved)
 			}
 			return nil
@@ -82,8 +82,8 @@ func Files(fsys fs.FS) ([]string, error) {
 	return names, nil
 }
 
-// read returns a file's bytes, or as many as show that it is too large.
-func read(fsys fs.FS, name string) ([]byte, error) {
+// Read returns a model file's bytes, or as many as show that it is too large.
+func Read(fsys fs.FS, name string) ([]byte, error) {
 	// Opening a named pipe would wait for ever.
 	if info, err := fs.Stat(fsys, name); err == nil && !info.Mode().IsRegular() {
 		return nil, errNotRegular

@@ -92,7 +92,7 @@ func TestFormat(t *testing.T) {
 			t.Errorf("got %q, %v; want %q", got, diags, want)
 		}
 	}
-	if got, diags := spec.Format("m.hcl", []byte("locals {")); got != nil || !diags.HasErrors() {
-		t.Errorf("a broken file became %q", got)
+	if got, diags := spec.Format("m.hcl", []byte("#\r\nlocals   {")); string(got) != "#\nlocals   {" || !diags.HasErrors() {
+		t.Errorf("a broken file gave %q, %v", got, diags)
 	}
 }

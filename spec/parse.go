@@ -61,11 +61,11 @@ func (f file) firstBreak() (offset int, found bool) {
 }
 
 // Format lays a model file out in HCL's canonical style, as UTF-8 with the line ends that it had.
-// It refuses a file with syntax errors.
+// For a file with syntax errors it returns them, with the text that their ranges refer to.
 func Format(name string, src []byte) ([]byte, hcl.Diagnostics) {
 	f := parse(name, src)
 	if f.diags.HasErrors() {
-		return nil, f.diags
+		return f.text, f.diags
 	}
 	formatted := hclwrite.Format(f.text)
 	if bytes.Contains(src, crlf) {

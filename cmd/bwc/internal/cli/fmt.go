@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
@@ -71,12 +70,15 @@ func (a *app) untidyFiles() (untidy []modelFile, _ error) {
 	var faults hcl.Diagnostics
 	sources := map[string][]byte{}
 	for _, name := range names {
-		if sources[name], err = fs.ReadFile(files, name); err != nil {
+		saved, err := spec.Read(files, name)
+		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", name, err)
 		}
-		tidy, diagnostics := spec.Format(name, sources[name])
-		if faults = append(faults, diagnostics...); !diagnostics.HasErrors() && !bytes.Equal(tidy, sources[name]) {
-			untidy = append(untidy, modelFile{name, tidy})
+		text, diagnostics := spec.Format(name, saved)
+		if diagnostics.HasErrors() {
+			sources[name], faults = text, append(faults, diagnostics...)
+		} else if !bytes.Equal(text, saved) {
+			untidy = append(untidy, modelFile{name, text})
 		}
 	}
 	return untidy, a.reportFaults(sources, faults)
