@@ -2,8 +2,6 @@ package compiler
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"bwc/compiler/expr"
 	"bwc/compiler/hint"
@@ -155,20 +153,4 @@ func (c *compiler) settleDerived(d *model.DTP, s *spec.DTP, mode string) {
 		c.forbid(`cannot be "delta" here, since `+hint.And(views)+" keeps no history.", s.Mode)
 	}
 	d.Full = d.Full || len(views) > 0
-}
-
-func (c *compiler) limit(s spec.Setting) *model.Limit {
-	text, ok := c.optionalText(s)
-	if !ok {
-		return nil
-	}
-	if number, isPercent := strings.CutSuffix(text, "%"); isPercent {
-		if percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64); err == nil && 0 <= percent && percent <= 100 {
-			return &model.Limit{Percent: percent}
-		}
-	} else if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
-		return &model.Limit{Count: count}
-	}
-	c.invalid(s, `must be a number of records, such as 100, or a share, such as "5%%".`)
-	return nil
 }

@@ -121,6 +121,15 @@ func (c *compiler) duration(s spec.Setting) time.Duration {
 	return d
 }
 
+func (c *compiler) limit(s spec.Setting) *model.Limit {
+	text, ok := c.optionalText(s)
+	limit, err := model.ParseLimit(text)
+	if ok && err != nil {
+		c.invalid(s, `must be a number of records, such as 100, or a share, such as "5%%".`)
+	}
+	return limit
+}
+
 func (c *compiler) choice(s spec.Setting, choices ...string) string {
 	text, ok := c.optionalText(s)
 	if !ok || slices.Contains(choices, text) {

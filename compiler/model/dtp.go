@@ -1,7 +1,10 @@
 package model
 
 import (
+	"errors"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // DTP moves records from one dataset into another.
@@ -76,6 +79,18 @@ type Check struct {
 type Limit struct {
 	Count   int64
 	Percent float64
+}
+
+// ParseLimit reads a count such as 500, or a share such as 5%.
+func ParseLimit(text string) (*Limit, error) {
+	if number, isShare := strings.CutSuffix(text, "%"); isShare {
+		if percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64); err == nil && 0 <= percent && percent <= 100 {
+			return &Limit{Percent: percent}, nil
+		}
+	} else if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
+		return &Limit{Count: count}, nil
+	}
+	return nil, errors.New("give a number of records, such as 500, or a share, such as 5%")
 }
 
 // Loading reports whether the DTP reads a DataSource. Any other DTP is derived.

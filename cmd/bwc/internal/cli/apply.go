@@ -74,11 +74,10 @@ func addApplyFlags(cmd *cobra.Command, options *runtime.ApplyOptions, fromNow st
 	flags := cmd.Flags()
 	flags.BoolVar(&options.FromNow, "from-now", false, fromNow)
 	flags.BoolVar(&options.Drop, "drop", false, "drop the data of objects, fields and DTPs that the model no longer has")
-	flags.Func("max-errors", "let each request stack `N` bad records, or N% of those it reads", into(&options.MaxErrors, parseErrorLimit))
+	maxErrorsFlag(cmd, &options.MaxErrors)
 }
 
 func (a *app) apply(ctx context.Context, m *model.Model, options runtime.ApplyOptions) error {
-	const topCauses = 5
 	begun := time.Now()
 	var result struct {
 		*runtime.Applied

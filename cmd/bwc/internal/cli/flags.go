@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,13 +55,6 @@ func parseThreads(text string) (int, error) {
 	return n, nil
 }
 
-func parseErrorLimit(text string) (*model.Limit, error) {
-	if number, ok := strings.CutSuffix(text, "%"); ok {
-		if percent, err := strconv.ParseFloat(number, 64); err == nil && 0 <= percent && percent <= 100 {
-			return &model.Limit{Percent: percent}, nil
-		}
-	} else if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
-		return &model.Limit{Count: count}, nil
-	}
-	return nil, errors.New("give a number of records, such as 500, or a share, such as 5%")
+func maxErrorsFlag(cmd *cobra.Command, limit **model.Limit) {
+	cmd.Flags().Func("max-errors", "let each request stack `N` bad records, or N% of those it reads", into(limit, model.ParseLimit))
 }

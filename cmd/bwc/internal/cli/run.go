@@ -45,7 +45,7 @@ Selectors:
 
 func runFlags(cmd *cobra.Command, options *runtime.RunOptions) {
 	flags := cmd.Flags()
-	flags.Func("max-errors", "let each request stack `N` bad records, or N% of those it reads", into(&options.MaxErrors, parseErrorLimit))
+	maxErrorsFlag(cmd, &options.MaxErrors)
 	flags.BoolVar(&options.Reload, "reload", false, "load a file that was undone, is a copy, or is a snapshot read without a newer field")
 	flags.BoolVar(&options.InitDelta, "init-delta", false, "mark loading DTPs' pending requests as fetched, and move no data")
 }
@@ -103,7 +103,6 @@ func (a *app) run(ctx context.Context, config runtime.Config, steps []model.Step
 
 // investigate adds the causes of failed requests and of stacked records.
 func (result *runResult) investigate(ctx context.Context, r *runtime.Reader) error {
-	const topCauses = 5
 	var ran []model.Address
 	active := slices.ContainsFunc(result.Outcomes, func(o runOutcome) bool { return o.Request != nil })
 	for i, o := range result.Outcomes {

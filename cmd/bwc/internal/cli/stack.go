@@ -19,6 +19,9 @@ type stack struct {
 	Causes []runtime.Cause `json:"causes"`
 }
 
+// topCauses is how many causes of each stack the summary of a run shows.
+const topCauses = 5
+
 // readStacks returns the stacks of those DTPs that have records waiting.
 func readStacks(ctx context.Context, r *runtime.Reader, dtps []model.Address, causes int) ([]stack, error) {
 	stacks := []stack{}

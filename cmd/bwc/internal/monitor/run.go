@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"bwc/compiler/model"
@@ -77,11 +76,9 @@ func startRun(v visit) (string, error) {
 	}
 	options := runtime.RunOptions{Reload: v.PostForm.Has("reload")}
 	if text := v.PostFormValue("max_errors"); text != "" {
-		count, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || count < 0 {
-			return "", usagef("the error limit must be a number of records, such as 500")
+		if options.MaxErrors, err = model.ParseLimit(text); err != nil {
+			return "", usagef("for the error limit, %v", err)
 		}
-		options.MaxErrors = &model.Limit{Count: count}
 	}
 	title := "Run of " + cmp.Or(strings.Join(selectors, " "), "everything")
 	return "/run", v.monitor.jobs.start(title, v.config(), steps, options)
