@@ -104,7 +104,7 @@ func (c *compiler) resolveFields(l *layout) bool {
 		origin := c.dataset(l.FieldsFrom, "fields_from", datasetKinds...)
 		if ok = origin != nil; ok {
 			for i, f := range origin.Fields {
-				taken := &model.Field{Name: f.Name, Type: f.Type, Description: f.Description, Place: place(l.FieldsFrom.Range)}
+				taken := &model.Field{Name: f.Name, Type: f.Type, Description: f.Description}
 				if d.Address.Keyed() {
 					taken.Master = f.Master
 				}
@@ -135,7 +135,7 @@ func (c *compiler) resolveFields(l *layout) bool {
 
 func (c *compiler) compileField(s *spec.Field) *model.Field {
 	f := &model.Field{
-		Name: s.Name.Text, Type: s.Type, Description: c.text(s.Description), Place: place(s.Name.Range),
+		Name: s.Name.Text, Type: s.Type, Description: c.text(s.Description),
 		Required: c.flag(s.Required, false), Column: c.text(s.Column), Optional: c.flag(s.Optional, false),
 	}
 	if s.Type.Kind == types.DateKind || s.Type.Kind == types.TimestampKind {

@@ -40,7 +40,7 @@ func (c *compiler) compileMoves() {
 
 	for _, s := range moves {
 		from, to := subject(s.From), subject(s.To)
-		c.Moves = append(c.Moves, model.Move{Place: place(s.Range), From: from, To: to})
+		c.Moves = append(c.Moves, model.Move{From: from, To: to})
 		_, movesOn := next[to]
 		owner := c.Datasets[today(to.Object)]
 		switch _, stillThere := c.declared[from.Object]; {

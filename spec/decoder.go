@@ -28,8 +28,8 @@ func (d *decoder) checkName(name string, at hcl.Range) {
 	switch {
 	case slices.Contains([]string{"for", "null", "true", "false"}, name):
 		d.errorf(at, "Invalid name", "HCL keeps the word %q for itself. Choose another name.", name)
-	case len(name) > MaxNameLength:
-		d.errorf(at, "Name too long", "A name may have %d characters.", MaxNameLength)
+	case len(name) > maxNameLength:
+		d.errorf(at, "Name too long", "A name may have %d characters.", maxNameLength)
 	case name == "" || !isLetter(rune(name[0])):
 		d.errorf(at, "Invalid name", "A name starts with a lower-case letter.%s", nameHint(name))
 	case strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) }):

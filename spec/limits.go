@@ -11,9 +11,9 @@ import (
 // The limits of a model file. HCL's parser, and all that walks its trees, recurses without any.
 const (
 	MaxFileSize   = 8 << 20
-	MaxNesting    = 100  // blocks, brackets and quotes within each other
+	maxNesting    = 100  // blocks, brackets and quotes within each other
 	MaxOperators  = 1000 // in one expression
-	MaxNameLength = 120
+	maxNameLength = 120
 
 	maxNumberLength   = 100
 	maxExponentLength = len("-308")
@@ -81,8 +81,8 @@ func checkTokens(name string, text []byte, start hcl.Pos) hcl.Diagnostics {
 		}
 
 		switch {
-		case len(levels)-1 > MaxNesting:
-			d.errorf(token.Range, "Nested too deeply", "Blocks, brackets and quotes may be nested %d deep.", MaxNesting)
+		case len(levels)-1 > maxNesting:
+			d.errorf(token.Range, "Nested too deeply", "Blocks, brackets and quotes may be nested %d deep.", maxNesting)
 		case current.operators > MaxOperators:
 			d.errorf(token.Range, "Expression too long", "An expression may have %d operators. A constant map or a lookup replaces a long chain of conditions.", MaxOperators)
 		case token.Type == hclsyntax.TokenNumberLit && isHuge(token.Bytes):
@@ -114,7 +114,7 @@ func farFromLimits(text []byte) bool {
 		case number > 0 || '0' <= b && b <= '9':
 			number++
 		}
-		if openers > MaxNesting || number > maxNumberLength || exponent > maxExponentLength {
+		if openers > maxNesting || number > maxNumberLength || exponent > maxExponentLength {
 			return false
 		}
 	}

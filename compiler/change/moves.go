@@ -45,8 +45,7 @@ func findRenames(held, meant Declarations, m *model.Model, stock Stock) Renames 
 	declared := func(a model.Address) bool { return meant[a] != nil || m.Exports[a] != nil }
 	for _, move := range m.Moves {
 		from, to := move.From.Object, object(move.From.Object)
-		alike := from.Kind() == to.Kind() || from.Keyed() && to.Keyed()
-		if move.From.Field == "" && alike && known(from) && !declared(from) && declared(to) && !known(to) {
+		if move.From.Field == "" && known(from) && !declared(from) && declared(to) && !known(to) {
 			renames.add(move.From, model.Subject{Object: to})
 		}
 	}

@@ -46,7 +46,6 @@ type Field struct {
 	Name        string
 	Type        types.Type
 	Description string
-	Place       Place
 
 	// In a target.
 	Required bool

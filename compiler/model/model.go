@@ -64,10 +64,7 @@ type Step struct {
 }
 
 // Move says that an object or a field has a new name and keeps its data.
-type Move struct {
-	Place    Place
-	From, To Subject
-}
+type Move struct{ From, To Subject }
 
 // Subject is an object or, with a Field, one field of it.
 type Subject struct {

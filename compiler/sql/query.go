@@ -47,7 +47,6 @@ type JoinKind string
 const (
 	Inner JoinKind = "JOIN"
 	Left  JoinKind = "LEFT JOIN"
-	Full  JoinKind = "FULL JOIN"
 	Semi  JoinKind = "SEMI JOIN"
 	Anti  JoinKind = "ANTI JOIN"
 )
