@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,13 +107,16 @@ func (p *Preview) refusal(refused []*change.Change) error {
 	return fmt.Errorf("the model has changes that need your decision, so nothing was done:\n%s", &text)
 }
 
+// ErrModelChanged says that the warehouse does not hold the model as it is now.
+var ErrModelChanged = errors.New("the model has changed, and the warehouse has yet to follow: bwc plan says how")
+
 // Query blames a failure on the model where that has changed, since the query may name what is not there yet.
 func (r *Reader) Query(ctx context.Context, q sql.Query, b sql.Bindings) ([]engine.Row, error) {
 	rows, err := r.Querier.Query(ctx, q, b)
 	if err == nil || ctx.Err() != nil || len(r.held) == 0 || r.held.Hash() == change.Declare(r.config.Model).Hash() {
 		return rows, err
 	}
-	return nil, fmt.Errorf("the model has changed, and the warehouse has yet to follow: bwc plan says how.\nReading it failed with: %w", err)
+	return nil, fmt.Errorf("%w.\nReading it failed with: %w", ErrModelChanged, err)
 }
 
 func join(addresses []model.Address, separator string) string {

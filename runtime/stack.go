@@ -35,9 +35,8 @@ func (r *Reader) StackOf(dtp model.Address) sql.Query {
 	}
 }
 
-// Causes sums up a DTP's error stack, or only what one request stacked, unless that is 0. The most
-// frequent causes come first, and held records last.
-func (r *Reader) Causes(ctx context.Context, dtp model.Address, request ledger.ID, limit int) ([]Cause, error) {
+// Causes sums up a DTP's error stack. The most frequent causes come first, and held records last.
+func (r *Reader) Causes(ctx context.Context, dtp model.Address, limit int) ([]Cause, error) {
 	if _, err := find(r.config.Model.DTPs, dtp, "DTP"); err != nil || !r.Holds(dtp) {
 		return nil, err
 	}
@@ -46,9 +45,6 @@ func (r *Reader) Causes(ctx context.Context, dtp model.Address, request ledger.I
 		Columns: []sql.Column{{Expr: reason}, {Expr: message}, {Expr: count, As: "records"}},
 		From:    r.StackOf(dtp), GroupBy: []sql.Expr{reason, message}, Limit: int64(limit),
 		OrderBy: []sql.Order{{Expr: sql.Eq(reason, sql.Text(plan.Held))}, {Expr: count, Descending: true}, {Expr: sql.Fn("min", sql.Name("_position"))}},
-	}
-	if request != 0 {
-		q.Where = sql.Eq(sql.Name("_request"), sql.Int(request))
 	}
 	rows, err := r.Query(ctx, q, sql.Bindings{})
 	causes := make([]Cause, len(rows))

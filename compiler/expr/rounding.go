@@ -59,6 +59,9 @@ func (c *compiler) toWhole(v *value, towards direction) *value {
 		return c.quotientToWhole(v, towards)
 	case v.typ.Scale == 0:
 		return v.derived()
+	case v.typ.Scale == types.MaxPrecision: // which Trino's functions cannot take; the sign of a fraction is enough
+		s := sign(v).sql
+		return computed(sql.If(sql.Eq(s, sql.Int(-towards.step)), sql.Int(0), s), between(-1, 1), 0)
 	}
 	return rounded(sql.Fn(towards.function, v.sql), v, 0)
 }

@@ -75,6 +75,11 @@ func trinoExpr(e Expr) Expr {
 		if sum, ok := e.X.(Call); ok && sum.Func == "sum" && e.To.Kind == types.DecimalKind {
 			return Fn("sum", As(sum.Args[0], e.To))
 		}
+		// The cast rounds alike, and round overflows where its result needs one more digit.
+		if round, ok := e.X.(Call); ok && round.Func == "round" && round.Args[1] == Int(e.To.Scale) && (e.To.Kind == types.DecimalKind || e.To == types.Integer) {
+			e.X = round.Args[0]
+			return e
+		}
 		if digits, ok := e.X.(Call); ok && digits.Func == "float_digits" && e.To == types.Integer {
 			e.X = Cast{digits, types.Integer.Total(), e.Try}
 			return e

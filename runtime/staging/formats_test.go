@@ -139,6 +139,8 @@ func TestParquet(t *testing.T) {
 			fields: fields("d decimal(9, 2)", "rowid integer", "t timestamp"), want: []string{`||2024-01-31 08:00:00|{"d":"7.125","rowid":"2.6"}`}},
 		{name: "marks", content: parquet(`SELECT '1,5' AS written, 1.234::DOUBLE AS stored, 7 AS n`),
 			fields: fields("written decimal(9, 3)", "stored decimal(9, 3)", "n integer"), want: []string{"1.500|1.234|7"}},
+		{name: "nulls", content: parquet(`SELECT 'n/a' AS s, -1 AS n, 7 AS m`), reader: model.Reader{NullValues: []string{"n/a", "-1"}},
+			fields: fields("s", "n integer", "m integer"), want: []string{"||7"}},
 		{name: "list", content: parquet(`SELECT [1] AS n`), fields: fields("n integer"), refusal: []string{"cannot hold"}},
 		{name: "cut", content: parquet(`SELECT 1 AS n`)[:50], refusal: []string{"not a whole Parquet"}},
 	})

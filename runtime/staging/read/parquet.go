@@ -61,7 +61,9 @@ func (j Job) parquet(ctx context.Context, path string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	t := table{path: path, pointByDefault: true, Cells: parse.Cells{From: readParquet(), Texts: map[string]sql.Expr{}, Values: map[string]sql.Expr{}}}
+	t := table{path: path, pointByDefault: true, Cells: parse.Cells{
+		From: readParquet(), Texts: map[string]sql.Expr{}, Values: map[string]sql.Expr{}, NullValues: j.Reader.NullValues,
+	}}
 	isText := map[string]bool{}
 	for i, f := range j.Fields {
 		if at[i] == absent {
@@ -70,7 +72,7 @@ func (j Job) parquet(ctx context.Context, path string) (Result, error) {
 		var column sql.Expr = sql.Raw{Parts: []string{sql.DuckDB.Identifier(names[at[i]])}} // a Col would be renamed like a field
 		typeName := typeNames[at[i]]
 		switch {
-		case f.Type.Holds(typeOfColumn(typeName)):
+		case f.Type.Holds(typeOfColumn(typeName)) && len(t.NullValues) == 0:
 			t.Values[f.Name] = sql.As(column, f.Type)
 			continue
 		case isComposite(typeName):

@@ -38,7 +38,7 @@ func readStacks(ctx context.Context, r *runtime.Reader, dtps []model.Address, ca
 		if s.Stacked == 0 {
 			continue
 		}
-		if s.Causes, err = r.Causes(ctx, dtp, 0, causes); err != nil {
+		if s.Causes, err = r.Causes(ctx, dtp, causes); err != nil {
 			return nil, err
 		}
 		stacks = append(stacks, s)

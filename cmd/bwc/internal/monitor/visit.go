@@ -62,24 +62,15 @@ func (v visit) read(work func(context.Context, *runtime.Reader) error) error {
 	return v.monitor.turns.take(v.Context(), func() error {
 		ctx, cancel := context.WithTimeoutCause(v.Context(), pageTimeout, errTooSlow)
 		defer cancel()
-		err := runtime.Inspect(ctx, c, func(r *runtime.Reader) error { return blameModel(ctx, r, work(ctx, r)) })
+		err := runtime.Inspect(ctx, c, func(r *runtime.Reader) error { return work(ctx, r) })
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if errors.Is(err, runtime.ErrModelChanged) {
+			return conflict("%v", err)
+		}
 		return err
 	})
-}
-
-// blameModel makes a conflict of a failure while the model has changes that are not applied, since
-// a page may then ask for fields that the warehouse lacks.
-func blameModel(ctx context.Context, r *runtime.Reader, failure error) error {
-	if failure == nil || statusOf(failure, 0) != 0 || len(r.Ledger.All()) == 0 {
-		return failure
-	}
-	if drift, err := r.Preview(ctx); err == nil && len(drift.Changes) > 0 {
-		return conflict("%v", failure)
-	}
-	return failure
 }
 
 var errTooSlow = errors.New("the page was given up after 30 seconds, so as not to hold up a load: ask with bwc query instead")
