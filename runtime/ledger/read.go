@@ -2,16 +2,16 @@ package ledger
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 )
 
 // Read returns the ledger of requests that are stored as JSON, in any order.
 func Read(entries []string) (*Ledger, error) {
-	const batch = 256 // every command reads the whole ledger, so a long one is spread over the cores
+	const batch = 256 // every command reads the whole ledger, so a long one is spread over the cores, with a quick decoder
 	requests := make([]*Request, len(entries))
 	var readers errgroup.Group
 	for first := 0; first < len(entries); first += batch {
