@@ -3,10 +3,13 @@ package expr
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"bwc/compiler/sql"
 )
 
 // extremes are records that take each type to its ends.
@@ -17,8 +20,8 @@ var extremes = []record{
 		"f=1.7e308;s=\\(ß%;code=007;b=true;day=9999-12-31;at=9999-12-31 23:59:59.999999"),
 	recordOf("i=" + minInt + ";j=-1;d=-99999999.99;big=-" + maxBig + ";fine=-1e-18;part=-0.99;" +
 		"f=-5e-324;s=1e400;code=A;b=true;day=0001-01-01;at=0001-01-01 00:00:00"),
-	recordOf("i=2147483647;j=2147483647;f=nan;s=20240131;day=infinity;at=-infinity"),
-	recordOf("i=1;f=inf;day=5000000-01-01;at=290000-01-01 00:00:00"),
+	recordOf("i=2147483647;j=2147483647;f=NaN;s=20240131"),
+	recordOf("i=1;f=Infinity;day=5000000-01-01;at=290000-01-01 00:00:00"),
 }
 
 // operation draws any operator or function, with operands of any type, right or wrong.
@@ -44,7 +47,10 @@ func (g generator) operation(operands []string) string {
 
 func TestWhatCompilesNeverFailsItsStatement(t *testing.T) {
 	onEngines(t, func(t *testing.T, e engine) {
-		s := testScope()
+		s, extremes := testScope(), extremes
+		if e.dialect == sql.DuckDB { // Trino has no such days
+			extremes = append(slices.Clone(extremes), recordOf("i=2147483647;day=infinity;at=-infinity"))
+		}
 		rapid.Check(t, func(t *rapid.T) {
 			g := generator{T: t}
 			operands := []string{
@@ -64,7 +70,7 @@ func TestWhatCompilesNeverFailsItsStatement(t *testing.T) {
 			for _, into := range []string{"string(3)", "integer", "decimal(5, 2)", "float", "boolean", "date", "timestamp"} {
 				if x, _ := s.Assign(hclOf(cmp.Or(last, "null")), target(into)); x != nil {
 					if outcomes, err := e.evaluate(x, s.Source.Fields, extremes...); err != nil || !e.hasType(outcomes[0], x.Type) {
-						t.Fatalf("%s into %s: %v, %v", last, into, outcomes, err)
+						t.Fatalf("%s into %s: %v, %.500v", last, into, outcomes, err)
 					}
 					return
 				}
