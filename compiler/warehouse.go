@@ -24,6 +24,9 @@ func (c *compiler) compileWarehouse() {
 		if strings.Trim(t.SchemaPrefix, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			c.invalid(s.SchemaPrefix, `must be small letters, digits and underscores, such as "test_".`)
 		}
+		if strings.Contains(t.Staging, "://") && !strings.HasPrefix(t.Staging, "s3://") {
+			c.invalid(s.Staging, "must be a folder or an s3:// URL.")
+		}
 
 		switch u, err := url.Parse(t.URL); {
 		case t.URL == "" || len(t.UnsetEnv) > 0:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -53,7 +54,7 @@ func openCluster(ctx context.Context, c Config, dir folder, write bool) (engine.
 		URL: t.URL, User: cmp.Or(t.User, osUser()), Password: os.Getenv("TRINO_PASSWORD"), Token: os.Getenv("TRINO_TOKEN"),
 		CAFile: c.absolute(t.CAFile), Catalog: t.Catalog, SchemaPrefix: t.SchemaPrefix,
 		Staging: c.absolute(t.Staging), StagingCatalog: cmp.Or(t.StagingCatalog, "hive"),
-		ReadOnly: !write, Local: local, Scratch: settings.Scratch, Log: c.Log,
+		ReadOnly: !write, Grace: time.Hour, Local: local, Scratch: settings.Scratch, Log: c.Log,
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the warehouse (%s): %w", t.Place, err), local.Close())

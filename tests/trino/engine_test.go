@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -71,7 +72,7 @@ func (w warehouse) expect(query, want string) {
 func (w warehouse) options() trino.Options {
 	local, err := duckdb.Open(w.Context(), duckdb.Options{Scratch: w.TempDir()})
 	must(w.T, err)
-	return trino.Options{URL: w.URL, User: "test", Catalog: "iceberg", SchemaPrefix: w.Prefix, Staging: w.Staging, StagingCatalog: "hive", Local: local}
+	return trino.Options{URL: w.URL, User: "test", Catalog: "iceberg", SchemaPrefix: w.Prefix, Staging: w.Staging, StagingCatalog: "hive", Local: local, Grace: time.Hour}
 }
 
 func (w warehouse) open(o trino.Options) *trino.Engine {
@@ -168,11 +169,19 @@ func TestDeadAttemptsAreInvisibleAndSwept(t *testing.T) {
 	must(t, err)
 	w.expect(currentNumbers, "1 3")
 
-	// The first fold keeps the old batches for those who are reading them.
+	reader := w.open(w.options())
 	must(t, errors.Join(e.Tidy(t.Context(), true), e.Tidy(t.Context(), true)))
+	if rows, err := reader.Query(t.Context(), sql.Select{From: numbers}, sql.Bindings{}); len(rows) != 3 {
+		t.Errorf("a reader from before the fold gets %v, %v", rows, err)
+	}
+
+	later := w.options()
+	later.Grace = time.Millisecond
+	must(t, w.open(later).Tidy(t.Context(), true))
 	if got := w.files(); got != "1" {
 		t.Errorf("the log still has %s files", got)
 	}
+	w.expect(`SELECT count(*) FROM ~log."head$snapshots"`, "1")
 	w.expect("SELECT n, coalesce(_closed, 0) FROM ~store.numbers ORDER BY n", "1 0 2 7 3 0")
 	if err := dead.Commit(t.Context()); !errors.Is(err, engine.ErrOvertaken) {
 		t.Errorf("the late commit gave %v", err)

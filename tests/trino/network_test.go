@@ -3,6 +3,7 @@ package trino
 import (
 	"bytes"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"bwc/compiler/sql"
+	"bwc/runtime/engine"
 	"bwc/runtime/engine/trino"
 )
 
@@ -19,7 +22,7 @@ const password = "s3cret/for:tests"
 
 // gateway puts TLS and a password in front of the cluster. It drops the requests and answers for which lose is true.
 func (w warehouse) gateway(lose func(request, answer string) bool) trino.Options {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+	return w.secured(func(out http.ResponseWriter, in *http.Request) {
 		if _, given, _ := in.BasicAuth(); given != password {
 			http.Error(out, "Access Denied", http.StatusUnauthorized)
 			return
@@ -46,7 +49,12 @@ func (w warehouse) gateway(lose func(request, answer string) bool) trino.Options
 		}
 		out.WriteHeader(response.StatusCode)
 		_, _ = out.Write(bytes.ReplaceAll(answer, []byte(w.URL), []byte("https://"+in.Host)))
-	}))
+	})
+}
+
+// secured returns the options that reach a handler over TLS, with the password.
+func (w warehouse) secured(handler http.HandlerFunc) trino.Options {
+	server := httptest.NewTLSServer(handler)
 	w.Cleanup(server.Close)
 	o := w.options()
 	o.URL, o.Password, o.CAFile = server.URL, password, filepath.Join(w.TempDir(), "ca.pem")
@@ -59,6 +67,8 @@ func TestCredentials(t *testing.T) {
 	good := w.gateway(func(_, _ string) bool { return false })
 	for want, spoil := range map[string]func(*trino.Options){
 		"refused the credentials":   func(o *trino.Options) { o.Password = password + "?" },
+		"no Iceberg catalog named":  func(o *trino.Options) { o.Catalog = "icebrg" },
+		"no Iceberg catalog":        func(o *trino.Options) { o.Catalog = "hive" },
 		"certificate":               func(o *trino.Options) { o.CAFile = "" },
 		"only sent over TLS":        func(o *trino.Options) { o.URL = w.URL },
 		"no user or password in it": func(o *trino.Options) { o.URL = strings.Replace(o.URL, "//", "//test:s3cret@", 1) },
@@ -70,6 +80,41 @@ func TestCredentials(t *testing.T) {
 		}
 	}
 	w.open(good)
+}
+
+func TestCredentialsStayOnTLS(t *testing.T) {
+	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a request came without TLS") }))
+	defer plain.Close()
+	o := warehouse{T: t}.secured(func(out http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(out, `{"id": "1", "nextUri": %q, "stats": {"state": "QUEUED"}}`, plain.URL)
+	})
+	o.Catalog = "iceberg"
+	if _, err := trino.Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), "without TLS") {
+		t.Errorf("got %v", err)
+	}
+	must(t, o.Local.Close())
+}
+
+func TestRecordsThatTheClusterCannotSeeFailTheLoad(t *testing.T) {
+	w := newWarehouse(t)
+	staging := t.TempDir()
+	o := w.gateway(func(request, _ string) bool {
+		if strings.Contains(request, "external_location") {
+			files, _ := filepath.Glob(filepath.Join(staging, "*", "*", "*.parquet"))
+			for _, file := range files {
+				os.Remove(file)
+			}
+		}
+		return false
+	})
+	o.Staging, o.Scratch = staging, t.TempDir()
+	e := w.open(o)
+	psa := engine.StagedFile{Path: filepath.Join(o.Scratch, "psa.parquet")}
+	_, err := e.Local().Exec("COPY (SELECT '{}' AS _raw) TO " + sql.DuckDB.Literal(psa.Path))
+	must(t, err)
+	if _, err := e.Staged(t.Context(), nil, []engine.StagedFile{psa}); err == nil || !strings.Contains(err.Error(), "sees 0 of 1") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestCommitWhoseAnswerIsLost(t *testing.T) {

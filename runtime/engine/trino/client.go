@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -43,7 +44,10 @@ func plain(err error) error {
 	case failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("the cluster refused the credentials (%w): check the user, and TRINO_PASSWORD or TRINO_TOKEN", failure.Reason)
 	}
-	return fmt.Errorf("the cluster does not answer: %w", failure.Reason)
+	if request, ok := errors.AsType[*url.Error](failure.Reason); ok {
+		return fmt.Errorf("the cluster does not answer: %w", request.Err)
+	}
+	return fmt.Errorf("the cluster answers with status %d: %w", failure.StatusCode, failure.Reason)
 }
 
 func (e *Engine) trace(text string, start time.Time) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -23,6 +24,7 @@ import (
 const (
 	psaSchema   = "psa"
 	shippedFile = "records.parquet"
+	readersCopy = "r%d_%s"
 )
 
 // Staged copies the records of PSA files, with their positions, to the staging location, where the
@@ -46,6 +48,9 @@ func (e *Engine) Staged(ctx context.Context, fields model.Fields, files []engine
 		declared = append(declared, column+" "+sql.Trino.TypeName(carried))
 	}
 	name := e.begin().newName()
+	if e.options.ReadOnly { // another's commit does not end a reader
+		name = fmt.Sprintf(readersCopy, time.Now().Unix(), name)
+	}
 	e.shipped = append(e.shipped, name)
 	if err := e.ship(ctx, name, written, declared); err != nil {
 		return nil, fmt.Errorf("cannot hand the records to the cluster through %s and the catalog %s: %w", e.options.Staging, e.options.StagingCatalog, err)
@@ -61,7 +66,8 @@ func (e *Engine) ship(ctx context.Context, name string, records sql.Query, colum
 	local := filepath.Join(e.options.Scratch, name+".parquet")
 	defer os.Remove(local)
 	write := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, PARQUET_VERSION v1)", sql.DuckDB.Print(records, sql.Bindings{}), sql.DuckDB.Literal(local))
-	if _, err := e.Local().ExecContext(ctx, write); err != nil { //nolint:gosec // the dialect has quoted both parts
+	var written int64
+	if err := e.Local().QueryRowContext(ctx, write).Scan(&written); err != nil {
 		return err
 	}
 	folder := e.stagingPath(name)
@@ -71,6 +77,18 @@ func (e *Engine) ship(ctx context.Context, name string, records sql.Query, colum
 	if filepath.IsAbs(folder) {
 		folder = "file://" + folder
 	}
+	if err := e.createExternal(ctx, name, folder, columns); err != nil {
+		return err
+	}
+	// To Hive, a folder whose file has not arrived is a table with no rows.
+	seen, err := e.collect(ctx, "SELECT count(*) FROM "+e.external(name))
+	if err == nil && seen[0][0].Int() != written {
+		return fmt.Errorf("it sees %d of %d records there: check that all nodes share that place with this machine", seen[0][0].Int(), written)
+	}
+	return err
+}
+
+func (e *Engine) createExternal(ctx context.Context, name, folder string, columns []string) error {
 	create := fmt.Sprintf("CREATE TABLE %s (%s) WITH (format = 'PARQUET', external_location = %s)",
 		e.external(name), strings.Join(columns, ", "), sql.Trino.Literal(folder))
 	_, err := e.exec(ctx, create)
@@ -105,11 +123,18 @@ func (e *Engine) sweepStaging(ctx context.Context, h *head) error {
 	files, err := location.List(ctx, "", e.stagingPath("*/"+shippedFile))
 	var dead []string
 	for _, f := range files {
-		if name := path.Base(path.Dir(f.Name)); h.settled(name) && !slices.Contains(e.shipped, name) {
+		if name := path.Base(path.Dir(f.Name)); (h.settled(name) || e.abandoned(name)) && !slices.Contains(e.shipped, name) {
 			dead = append(dead, name)
 		}
 	}
 	return errors.Join(err, inParallel(ctx, dead, e.unship))
+}
+
+// abandoned reports whether a name is that of a reader's copy, whose time is up.
+func (e *Engine) abandoned(name string) bool {
+	var made int64
+	_, err := fmt.Sscanf(name, readersCopy, &made, new(string))
+	return err == nil && time.Since(time.Unix(made, 0)) > e.options.Grace
 }
 
 // Fetch copies the rows of a query into a table of the local DuckDB, which holds them until the next call.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,11 +42,18 @@ type head struct {
 // log says what counts in one Iceberg table.
 type log struct {
 	Batches []string `json:"batches"`
-	// Retired is the batches that a fold has replaced, which readers may still be reading.
-	Retired []string `json:"retired,omitempty"`
-	Entries int64    `json:"entries,omitempty"`
+	// Folds is the last fold, and any whose batches readers may still be reading.
+	Folds   []fold `json:"folds,omitempty"`
+	Entries int64  `json:"entries,omitempty"`
 	// Changed is set if some entries close or delete rows.
 	Changed bool `json:"changed,omitempty"`
+}
+
+// fold says when the batches from First to Last were replaced.
+type fold struct {
+	First string    `json:"first"`
+	Last  string    `json:"last"`
+	At    time.Time `json:"at"`
 }
 
 const (
@@ -65,7 +73,7 @@ func (h *head) next() *head {
 	next.Recent = append(slices.Clone(h.Recent[max(0, len(h.Recent)-remembered):]), attempt)
 	next.Tables, next.Logs, next.Views, next.Unpublished = maps.Clone(h.Tables), map[string]*log{}, maps.Clone(h.Views), slices.Clip(h.Unpublished)
 	for name, l := range h.Logs {
-		next.Logs[name] = &log{slices.Clip(l.Batches), l.Retired, l.Entries, l.Changed}
+		next.Logs[name] = &log{slices.Clip(l.Batches), l.Folds, l.Entries, l.Changed}
 	}
 	return &next
 }
@@ -152,6 +160,9 @@ func (e *Engine) compete(ctx context.Context, next *head) (won bool, cause error
 			return changed > 0, nil
 		}
 		now, readErr := e.readHead(ctx)
+		if readErr == nil && now.Number-next.Number >= int64(len(now.Recent)) {
+			return false, errors.New("the answer to a commit was lost, and many others have followed it")
+		}
 		if readErr == nil && now.Number >= next.Number {
 			return slices.Contains(now.Recent, next.attempt()), nil
 		}

@@ -11,12 +11,11 @@ import (
 	dbsql "database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
-	"github.com/trinodb/trino-go-client/trino"
 
 	"bwc/compiler/sql"
 	"bwc/runtime/engine"
@@ -35,12 +34,16 @@ type Options struct {
 	Staging, StagingCatalog string
 
 	ReadOnly bool
+	// Grace is how long what has been replaced is kept for those who are reading it.
+	Grace time.Duration
 	// Local is the engine in this process. Closing the cluster's closes it too.
 	Local engine.Engine
 	// Scratch is a local folder for files on their way.
 	Scratch string
 	Log     zerolog.Logger
 }
+
+func (o Options) retention() string { return fmt.Sprint(o.Grace.Milliseconds(), "ms") }
 
 // Engine is a warehouse on a cluster, as it was when it was opened and as this process has changed it since.
 type Engine struct {
@@ -71,38 +74,13 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	return e, nil
 }
 
-func connect(o Options) (*dbsql.DB, error) {
-	server, err := url.Parse(o.URL)
-	switch {
-	case err != nil || server.User != nil || server.Host == "": // the error would show the URL
-		return nil, errors.New("the url must be like https://trino.example.com:8443, with no user or password in it")
-	case server.Scheme != "https" && o.Password+o.Token != "":
-		return nil, errors.New("a password or a token is only sent over TLS: use an https:// url")
-	case o.Password != "":
-		server.User = url.UserPassword(o.User, o.Password)
-	default:
-		server.User = url.User(o.User)
-	}
-	attempts := 4
-	connector, err := trino.NewConnector(&trino.Config{
-		ServerURI: server.String(), AccessToken: o.Token, SSLCertPath: o.CAFile,
-		Source: "bwc", Catalog: o.Catalog, TimeZone: "UTC", RequestRetryMaxAttempts: &attempts,
-		SessionProperties: map[string]string{
-			// A batch is one partition, which a single writer would otherwise have to itself.
-			"use_preferred_write_partitioning":                  "false",
-			o.Catalog + ".collect_extended_statistics_on_write": "false",
-		},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return dbsql.OpenDB(connector), nil
-}
-
 func (e *Engine) start(ctx context.Context) error {
 	h, err := e.readHead(ctx)
 	if errors.Is(err, ErrAbsent) && !e.options.ReadOnly {
 		h, err = e.createHead(ctx)
+	}
+	if refused(err, "INVALID_SESSION_PROPERTY", "NOT_FOUND", "CATALOG_NOT_FOUND") {
+		return fmt.Errorf("the cluster has no Iceberg catalog named %q; SHOW CATALOGS lists what it has (%w)", e.options.Catalog, err)
 	}
 	if err != nil {
 		return err

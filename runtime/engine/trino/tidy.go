@@ -14,7 +14,8 @@ import (
 )
 
 // Tidy removes what dead attempts have left, and folds the logs that have grown long. After a
-// compress or a prune, it is thorough: it looks at every log, and folds all that have several batches.
+// compress or a prune, it is thorough: it looks at every log, folds all that have several batches,
+// and publishes the views again, in case a dead process has put an old one in place.
 func (e *Engine) Tidy(ctx context.Context, thorough bool) error {
 	if idle := !e.committed && !thorough; idle || e.broken != nil {
 		return nil //nolint:nilerr // a process that can commit no more leaves this to the next
@@ -39,12 +40,17 @@ func (l *log) crowded() bool {
 func (e *Engine) fold(ctx context.Context, thorough bool) (bool, error) {
 	t := e.begin()
 	defer t.Rollback()
-	needed := false
+	needed := thorough
+	if thorough {
+		for name := range t.state.Views {
+			t.changed(unqualified(name))
+		}
+	}
 	for _, table := range slices.Sorted(maps.Keys(t.state.Tables)) {
-		_, l := t.state.logOf(stored(table))
-		needed = needed || thorough && len(l.Retired) > 0
-		l.Retired = nil
-		if l.crowded() || thorough && len(l.Batches) > 1 {
+		if thorough {
+			t.changed(stored(table))
+		}
+		if _, l := t.state.logOf(stored(table)); l.crowded() || thorough && len(l.Batches) > 1 {
 			if err := t.fold(ctx, stored(table)); err != nil {
 				return false, err
 			}
@@ -71,8 +77,13 @@ func (t *tx) fold(ctx context.Context, table sql.Table) error {
 	_, l := t.state.logOf(table)
 	old := l.Batches
 	count, err := t.insert(ctx, sql.Insert{Into: table, Columns: names, Query: rows}, sql.Bindings{})
-	*l = log{Batches: l.Batches[len(old):], Retired: old, Entries: count}
+	folds := append(t.recent(l.Folds), fold{old[0], old[len(old)-1], time.Now().UTC()})
+	*l = log{Batches: l.Batches[len(old):], Folds: folds, Entries: count}
 	return err
+}
+
+func (e *Engine) recent(folds []fold) []fold {
+	return slices.DeleteFunc(slices.Clone(folds), func(f fold) bool { return time.Since(f.At) > e.options.Grace })
 }
 
 // sweep drops the tables and files of dead attempts and, if there are any or it is told to, their batches.
@@ -91,23 +102,29 @@ func (e *Engine) sweep(ctx context.Context, batches bool) error {
 	if batches || len(dead) > 0 {
 		err = errors.Join(inParallel(ctx, slices.Collect(maps.Keys(h.Logs)), func(ctx context.Context, name string) error {
 			return e.sweepLog(ctx, h, name)
-		}), e.maintain(ctx, headTable, "optimize", "expire_snapshots"))
+		}), e.maintain(ctx, headTable, "optimize"))
 	}
 	return errors.Join(err, inParallel(ctx, dead, e.dropTable), e.sweepStaging(ctx, h))
 }
 
 func (e *Engine) sweepLog(ctx context.Context, h *head, name string) error {
 	l := h.Logs[name]
-	settled := sql.Op(sql.OpLt, sql.Name(sql.LogBatch), sql.Text(h.next().firstAttempt()))
-	if err := e.deleteBatches(ctx, name, sql.And(settled, sql.Not(among(slices.Concat(l.Batches, l.Retired))))); err != nil || len(l.Retired) == 0 {
+	batch := sql.Name(sql.LogBatch)
+	unneeded := sql.And(sql.Op(sql.OpLt, batch, sql.Text(h.next().firstAttempt())), sql.Not(among(l.Batches)))
+	if folds := e.recent(l.Folds); len(folds) > 0 {
+		unneeded = sql.And(unneeded, sql.Not(sql.Fn("between", batch, sql.Text(folds[0].First), sql.Text(folds[len(folds)-1].Last))))
+	}
+	if err := e.deleteBatches(ctx, name, unneeded); err != nil || len(l.Folds) == 0 {
 		return err
 	}
-	return e.maintain(ctx, name, "expire_snapshots", "remove_orphan_files")
+	return e.maintain(ctx, name)
 }
 
-// maintain runs Iceberg's procedures. Those that delete files keep what is under a week old.
+// maintain runs some of Iceberg's procedures, and then those that delete files. Orphans keep the
+// catalog's own time, by default a week, since they may belong to a statement that is still running.
 func (e *Engine) maintain(ctx context.Context, table string, procedures ...string) error {
-	for _, procedure := range procedures {
+	expire := "expire_snapshots(retention_threshold => " + sql.Trino.Literal(e.options.retention()) + ")"
+	for _, procedure := range append(procedures, expire, "remove_orphan_files") {
 		if _, err := e.exec(ctx, "ALTER TABLE "+e.name(sql.LogSchema, table)+" EXECUTE "+procedure); err != nil {
 			return err
 		}

@@ -22,8 +22,8 @@ type csvFile struct {
 	head   string
 	// from is where the records to read begin in the text.
 	from int64
-	// repeatsHeader is set if the header comes again among the records.
-	repeatsHeader bool
+	// searched is set once the records have been searched for headers, and repeatsHeader if there are some.
+	searched, repeatsHeader bool
 
 	// How to read it. Each is slower, and is switched on only after a reading without it has failed.
 	spare       int  // more cells than the header has, which also lets a line have fewer
@@ -49,6 +49,11 @@ func (j Job) csv(ctx context.Context, path string) (Result, error) {
 	defer f.removeCopy()
 	if err := f.prepare(ctx); err != nil {
 		return Result{}, err
+	}
+	if f.headerPassesForRecord() {
+		if err := f.findHeaders(ctx); err != nil && f.adapt(ctx, err) != nil {
+			return Result{}, err
+		}
 	}
 	for {
 		result, err := j.store(ctx, f.table())
@@ -116,10 +121,10 @@ func (f *csvFile) prepare(ctx context.Context) error {
 	simpleHeader := f.from == 0 || f.from == int64(len(first)) && (f.quote == "" || strings.Count(first, f.quote)%2 == 0)
 	if t.verbatim && simpleHeader && f.Reader.Footer == 0 && !f.serial && !f.uniformEnds {
 		f.skip, f.size = int(min(f.from, 1)), f.from
-		return t.chunksFrom(ctx, f.from, func(lines []byte, line int) error {
+		return t.chunksFrom(ctx, f.from, func(lines []byte, _ int) error {
 			f.scan.take(lines)
 			f.size += int64(len(lines))
-			return f.findHeaders(lines, line)
+			return nil
 		})
 	}
 
@@ -146,7 +151,7 @@ func (f *csvFile) prepare(ctx context.Context) error {
 		}
 		f.scan.take(lines)
 		_, err := out.Write(lines)
-		return cmp.Or(err, f.findHeaders(lines, line))
+		return err
 	})
 	if err != nil {
 		return err
@@ -206,6 +211,9 @@ func (f *csvFile) adapt(ctx context.Context, failure error) error {
 	}
 	var explained error
 	switch {
+	case errors.Is(failure, errSameHeader):
+		f.repeatsHeader = true
+		return nil
 	case says("\nValue with unterminated quote") && !f.serial && f.spare > 0, says("parallel scanner does not support", "Parallel CSV Reader") && !f.serial:
 		f.serial = true
 		return f.prepare(ctx)

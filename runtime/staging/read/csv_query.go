@@ -41,7 +41,7 @@ func (f *csvFile) table() table {
 		options = append(options, option("parallel", sql.False))
 	}
 	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.scan.longestRecord(), options...)
-	t := table{path: f.path, size: f.size, pointByDefault: f.delimiter == ",", Cells: parse.Cells{
+	t := table{path: f.path, size: f.size, pointByDefault: f.delimiter == ",", inspect: f.findHeaders, Cells: parse.Cells{
 		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.scan.padding(), NullValues: f.Reader.NullValues,
 	}}
 	for i, field := range f.Fields {
@@ -76,11 +76,15 @@ func (f *csvFile) isRecord(cells []sql.Expr) sql.Expr {
 }
 
 func (f *csvFile) isHeader(cells []sql.Expr) sql.Expr {
-	same := make([]sql.Expr, f.least)
-	for i := range same {
-		// A joined file brings its byte order mark along, after which quotes are plain text.
-		const around = " \t\u00A0\uFEFF\""
-		same[i] = sql.Op(sql.OpSame, sql.Fn("trim", cells[i], sql.Text(around)), sql.Text(strings.Trim(f.header[i], around)))
+	// A joined file brings its byte order mark along, after which quotes are plain text.
+	bare := func(text sql.Expr) sql.Expr {
+		return sql.Fn("lower", sql.Fn("trim", text, sql.Text(" \t\u00A0\uFEFF\"")))
+	}
+	var same []sql.Expr
+	for _, column := range f.at {
+		if column != absent {
+			same = append(same, sql.Op(sql.OpSame, bare(cells[column]), bare(sql.Text(f.header[column]))))
+		}
 	}
 	return sql.And(same...)
 }

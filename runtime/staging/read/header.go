@@ -43,15 +43,16 @@ func (d dialect) split(text string) (cells []string, length int) {
 }
 
 // lineLength returns the length of the first line, with its end.
-func lineLength(text string) int {
-	end := strings.IndexAny(text, "\r\n")
-	switch {
-	case end < 0:
-		return len(text)
-	case strings.HasPrefix(text[end:], "\r\n"):
-		return end + 2
+func lineLength[Text string | []byte](text Text) int {
+	for i := range len(text) {
+		switch {
+		case text[i] == '\r' && i+1 < len(text) && text[i+1] == '\n':
+			return i + 2
+		case text[i] == '\r' || text[i] == '\n':
+			return i + 1
+		}
 	}
-	return end + 1
+	return len(text)
 }
 
 // isRule reports whether a line only decorates a list.

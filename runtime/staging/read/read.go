@@ -82,6 +82,8 @@ type table struct {
 	pointByDefault bool
 	// native is set if some numbers have the nativeMark.
 	native bool
+	// inspect, unless nil, looks for a cause of values that are not clean.
+	inspect func(context.Context) error
 }
 
 // markStoredNumbers gives columns of numbers the nativeMark, if a column of text may settle on the comma.
@@ -127,6 +129,11 @@ func (j Job) store(ctx context.Context, t table) (Result, error) {
 	}
 	result, err := j.write(ctx, t, parse.CleanRecords(j.Fields, t.cells(j.Fields, s.conventions), s.conventions))
 	if err != nil && strings.Contains(err.Error(), parse.Unclean) {
+		if t.inspect != nil {
+			if err := t.inspect(ctx); err != nil {
+				return Result{}, err
+			}
+		}
 		if quickFirst {
 			if err := s.survey(ctx, t); err != nil {
 				return Result{}, err
