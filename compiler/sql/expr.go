@@ -53,7 +53,11 @@ type In struct {
 }
 
 // Exists tests whether Query has a row.
-type Exists struct{ Query Query }
+type Exists struct {
+	Query Query
+	// standsFor is the join that it replaces in a dialect without one, which a comment then names.
+	standsFor JoinKind
+}
 
 // Scalar is the single value that Query gives.
 type Scalar struct{ Query Query }

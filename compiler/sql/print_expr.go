@@ -92,6 +92,9 @@ func (p *printer) expr(e Expr) string {
 		}
 		return p.operand(e.X, bindsAtom) + " IN " + wrap("(", each(e.List, p.expr), ")")
 	case Exists:
+		if e.standsFor != "" {
+			return "EXISTS /* " + string(e.standsFor) + " */ " + p.subquery(e.Query)
+		}
 		return "EXISTS " + p.subquery(e.Query)
 	case Scalar:
 		return p.subquery(e.Query)

@@ -49,7 +49,7 @@ func semiJoinsAsExists(s Select) Select {
 	joins := s.Joins
 	s.Joins = nil
 	for _, j := range joins {
-		matches := Exists{Select{Columns: []Column{{Expr: Int(1)}}, From: j.Source, As: j.As, Where: j.On}}
+		matches := Exists{Select{Columns: []Column{{Expr: Int(1)}}, From: j.Source, As: j.As, Where: j.On}, j.Kind}
 		switch j.Kind {
 		case Semi:
 			s.Where = And(s.Where, matches)

@@ -10,7 +10,7 @@ import (
 func TestTrinoStatements(t *testing.T) {
 	orders := Table{"store", "orders"}
 	for want, s := range map[string]Statement{
-		`SELECT * FROM "cube".sales AS s WHERE NOT EXISTS (SELECT 1 FROM bad WHERE bad.id = s.id)`: Select{
+		`SELECT * FROM "cube".sales AS s WHERE NOT EXISTS /* ANTI JOIN */ (SELECT 1 FROM bad WHERE bad.id = s.id)`: Select{
 			From: Table{"cube", "sales"}, As: "s", Joins: []Join{{Kind: Anti, Source: Table{Name: "bad"}, On: Eq(Of("bad", "id"), Of("s", "id"))}},
 		},
 		`INSERT INTO log.orders (_row_id, _change, _ended, _batch) SELECT t._row_id, 'close', 7, $batch FROM store.orders AS t`: SetClosed{Table: orders, By: Int(7)},
