@@ -52,7 +52,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
 		"temp_directory":               {o.Scratch},
-		// DuckDB reckons 34 KB of log for a row that is closed far from others, so by default 500 of them force a checkpoint.
+		// With the default, closing some 500 scattered rows forces a checkpoint, although their log is short.
 		"checkpoint_threshold": {"64MB"},
 		// A join hands up to this many keys to the scan of a table, which then skips the row groups without
 		// any. That pays only with fewer keys than row groups, and one of those takes about a megabyte.

@@ -33,7 +33,6 @@ type csvFile struct {
 	// What DuckDB reads.
 	path string
 	skip int
-	size int64
 	scan *byteScan
 	// lineShift turns DuckDB's line numbers into those of the source.
 	lineShift int
@@ -120,10 +119,9 @@ func (f *csvFile) prepare(ctx context.Context) error {
 	first := f.head[:lineLength(f.head)]
 	simpleHeader := f.from == 0 || f.from == int64(len(first)) && (f.quote == "" || strings.Count(first, f.quote)%2 == 0)
 	if t.verbatim && simpleHeader && f.Reader.Footer == 0 && !f.serial && !f.uniformEnds {
-		f.skip, f.size = int(min(f.from, 1)), f.from
+		f.skip = int(min(f.from, 1))
 		return t.chunksFrom(ctx, f.from, func(lines []byte, _ int) error {
 			f.scan.take(lines)
-			f.size += int64(len(lines))
 			return nil
 		})
 	}
@@ -160,14 +158,15 @@ func (f *csvFile) prepare(ctx context.Context) error {
 }
 
 // finishCopy cuts off the footer, and adds the sentinel.
-func (f *csvFile) finishCopy(out *os.File, lineEnd string) (err error) {
-	if f.size, err = out.Seek(0, io.SeekCurrent); err != nil {
+func (f *csvFile) finishCopy(out *os.File, lineEnd string) error {
+	size, err := out.Seek(0, io.SeekCurrent)
+	if err != nil {
 		return err
 	}
 	if f.Reader.Footer > 0 {
-		tail := make([]byte, min(f.size-int64(len("header")), maxHeadBytes))
-		f.size -= int64(len(tail))
-		if _, err := out.ReadAt(tail, f.size); err != nil {
+		tail := make([]byte, min(size-int64(len("header")), maxHeadBytes))
+		size -= int64(len(tail))
+		if _, err := out.ReadAt(tail, size); err != nil {
 			return err
 		}
 		for left := f.Reader.Footer; left > 0 && len(tail) > 0; {
@@ -177,13 +176,13 @@ func (f *csvFile) finishCopy(out *os.File, lineEnd string) (err error) {
 			}
 			tail = tail[:max(start-1, 0)]
 		}
-		f.size += int64(len(bytes.TrimRight(tail, "\r\n")))
-		if err := out.Truncate(f.size); err != nil {
+		size += int64(len(bytes.TrimRight(tail, "\r\n")))
+		if err := out.Truncate(size); err != nil {
 			return err
 		}
 	}
 	if f.serial {
-		_, err = out.WriteAt([]byte(lineEnd+f.sentinel()+lineEnd), f.size)
+		_, err = out.WriteAt([]byte(lineEnd+f.sentinel()+lineEnd), size)
 	}
 	return errors.Join(err, out.Close())
 }

@@ -41,7 +41,7 @@ func (f *csvFile) table() table {
 		options = append(options, option("parallel", sql.False))
 	}
 	call, cells := readCSV(f.dialect, f.width+f.spare, f.skip, f.scan.longestRecord(), options...)
-	t := table{path: f.path, size: f.size, pointByDefault: f.delimiter == ",", inspect: f.findHeaders, Cells: parse.Cells{
+	t := table{path: f.path, size: f.scan.size, pointByDefault: f.delimiter == ",", inspect: f.findHeaders, Cells: parse.Cells{
 		From: call, Where: f.isRecord(cells), Texts: map[string]sql.Expr{}, Padding: f.scan.padding(), NullValues: f.Reader.NullValues,
 	}}
 	for i, field := range f.Fields {
